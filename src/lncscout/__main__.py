@@ -1,0 +1,3 @@
+from lncscout.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""From an input to a table of calls and the files derived from it."""

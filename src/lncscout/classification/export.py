@@ -1,0 +1,154 @@
+"""Write results to the files that were asked for."""
+
+import io
+import json
+import re
+from collections import Counter
+from dataclasses import asdict
+from typing import Any, Literal
+
+import polars as pl
+
+from lncscout import __version__
+from lncscout.classification.genes import unknown_genes
+from lncscout.classification.layouts import FOREIGN_LAYOUTS, Layout
+from lncscout.classification.orfs import coding_sequences, translate_all
+from lncscout.classification.results import Results
+from lncscout.classification.spool import Part
+from lncscout.classification.table import CODING, DECIMALS, NONCODING, SCHEMA, UNSCORED
+from lncscout.errors import UsageError
+from lncscout.io.annotation import format_gtf
+from lncscout.io.fasta import format_fasta
+from lncscout.io.outputs import Output
+from lncscout.sequence.genetic_code import GeneticCode
+
+SplitBy = Literal["transcript", "gene"]
+SUMMARY_VERSION = 1
+_LABELS = (CODING, NONCODING, UNSCORED)
+_COMPRESSED = r"(\.(gz|bz2|xz|zst))?$"
+_FASTA_NAME = re.compile(r"\.(fa|fasta|fna|fas|ffn)" + _COMPRESSED, re.IGNORECASE)
+_GTF_NAME = re.compile(r"\.gtf" + _COMPRESSED, re.IGNORECASE)
+_UNWRITTEN_NAME = re.compile(r"\.(gff3?|bed|bed12|fq|fastq)" + _COMPRESSED, re.IGNORECASE)
+
+
+def gtf_outputs(outputs: dict[str, Output], from_annotation: bool) -> set[str]:
+    """Which of the coding and non-coding outputs are GTF. The others are FASTA."""
+    names = {label: outputs[label].name for label in (CODING, NONCODING) if label in outputs}
+    for name in names.values():
+        if _UNWRITTEN_NAME.search(name) or (_GTF_NAME.search(name) and not from_annotation):
+            formats = "GTF (.gtf) or FASTA (.fa)" if from_annotation else "FASTA (.fa)"
+            raise UsageError(f"{name}: this input's records can be written only as {formats}")
+    return {key for key, name in names.items() if from_annotation and not _FASTA_NAME.search(name)}
+
+
+def needs_sequences(outputs: dict[str, Output], as_gtf: set[str], layout: Layout) -> bool:
+    as_fasta = {CODING, NONCODING, "peptides", "cds"} - as_gtf
+    return layout in FOREIGN_LAYOUTS or not as_fasta.isdisjoint(outputs)
+
+
+def export(
+    results: Results, outputs: dict[str, Output], as_gtf: set[str], layout: Layout, by: SplitBy
+) -> dict[str, Any]:
+    """Write every output, and return the summary."""
+    if results.genes is None and ("genes" in outputs or by == "gene"):
+        raise unknown_genes(results.source.name)
+    label_column = "gene_label" if by == "gene" else "label"
+    counts: Counter[str] = Counter()
+    flags: Counter[str] = Counter()
+    labels = []
+    if "table" in outputs and not results.spool.records:
+        outputs["table"].write(_as_tsv(SCHEMA.to_frame(), True))
+    for table, part in results.tables():
+        if "table" in outputs:
+            convert = FOREIGN_LAYOUTS.get(layout)
+            shown = convert(table, part, results.settings) if convert else _tidy(table)
+            outputs["table"].write(_as_tsv(shown, part.first == 0, None if convert else DECIMALS))
+        for label in {CODING, NONCODING} & outputs.keys() - as_gtf:
+            outputs[label].write(_records(part, table[label_column] == label))
+        _write_orfs(table, part, results.settings.code, outputs)
+        if as_gtf:
+            labels.append(table[label_column])
+        counts.update(_count(table["label"]))
+        counts["uncertain"] += len(table.filter(~pl.col("confident"), pl.col("label") != UNSCORED))
+        for joined, count in _count(table["flags"]).items():
+            flags.update(dict.fromkeys(filter(None, joined.split(",")), count))
+    for label in as_gtf:
+        assert results.source.annotation is not None
+        outputs[label].write(format_gtf(results.source.annotation, pl.concat(labels) == label))
+    if "genes" in outputs and results.genes is not None:
+        outputs["genes"].write(_as_tsv(results.genes, True))
+    summary = _summarise(results, counts, flags)
+    if "summary" in outputs:
+        outputs["summary"].write(json.dumps(summary, indent=2).encode() + b"\n")
+    return summary
+
+
+def _count(values: pl.Series) -> dict[str, int]:
+    return dict(values.value_counts().rows())
+
+
+def _tidy(table: pl.DataFrame) -> pl.DataFrame:
+    """No field is left empty, because `read`, `awk` and `column` swallow empty fields."""
+    return table.with_columns(pl.col("flags").replace("", "."))
+
+
+def _as_tsv(table: pl.DataFrame, header: bool, decimals: int | None = DECIMALS) -> bytes:
+    text = io.BytesIO()
+    table.write_csv(
+        text,
+        include_header=header,
+        separator="\t",
+        null_value="NA",
+        quote_style="never",
+        float_precision=decimals,
+        float_scientific=False,
+    )
+    return text.getvalue()
+
+
+def _records(part: Part, chosen: pl.Series) -> bytes:
+    batch = part.sequences
+    assert batch is not None
+    return format_fasta((batch.titles[row], batch.sequence(row)) for row in chosen.arg_true())
+
+
+def _write_orfs(
+    table: pl.DataFrame, part: Part, code: GeneticCode, outputs: dict[str, Output]
+) -> None:
+    if outputs.keys().isdisjoint({"peptides", "cds"}):
+        return
+    rows = table.with_row_index("row").filter(
+        pl.col("label") == CODING, pl.col("orf_type") != "none"
+    )
+    title = pl.format(
+        "{} orf={}-{} strand={} type={}", "id", "orf_start", "orf_end", "strand", "orf_type"
+    )
+    titles = rows.select(title.cast(pl.Binary)).to_series().to_list()
+    orfs = coding_sequences(rows, part)
+    if "cds" in outputs:
+        outputs["cds"].write(format_fasta(zip(titles, orfs, strict=True)))
+    if "peptides" in outputs:
+        outputs["peptides"].write(format_fasta(zip(titles, translate_all(orfs, code), strict=True)))
+
+
+def _summarise(results: Results, counts: Counter[str], flags: Counter[str]) -> dict[str, Any]:
+    settings, genes = results.settings, None
+    if results.genes is not None:
+        genes = dict.fromkeys(_LABELS, 0) | _count(results.genes["label"])
+    return {
+        "summary_version": SUMMARY_VERSION,
+        "lncscout_version": __version__,
+        "input": results.source.name,
+        "model": settings.model_name,
+        "genetic_code": settings.code.number,
+        "uncertain_band": list(settings.uncertain),
+        "strand": {"option": settings.strand, "used": results.strand},
+        "indels": {"option": settings.indels, "used": results.indels},
+        "census": asdict(results.census),
+        "transcripts": results.spool.records,
+        "bases": results.spool.bases,
+        "labels": {label: counts[label] for label in _LABELS},
+        "uncertain": counts["uncertain"],
+        "flags": dict(sorted(flags.items())),
+        "genes": genes,
+    }

@@ -1,0 +1,72 @@
+"""Any supported input as a stream of batches."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from lncscout.errors import UsageError
+from lncscout.genome.splicing import splice
+from lncscout.io.annotation import Annotation, read_annotation
+from lncscout.io.fasta import fasta_blocks, parse_fasta
+from lncscout.io.formats import Format, detect_format
+from lncscout.io.records import IN_MEMORY, batch_records, read_fastq, read_objects
+from lncscout.io.source import StrPath, open_source
+from lncscout.sequence.batch import Batch
+
+Transcripts = StrPath | Iterable[Any]
+_LITERAL_SEQUENCE = re.compile(r"[ACGTUNRYSWKMBDHV\s]{20,}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    jobs: Iterator[Callable[[], Batch]]  # left uncalled, so that workers can do the parsing
+    fraction_read: Callable[[], float | None] = lambda: None
+    annotation: Annotation | None = None
+
+
+def path_of(transcripts: Transcripts) -> StrPath | None:
+    """The file that `transcripts` names, or None if it holds the sequences itself."""
+    if isinstance(transcripts, str):
+        is_literal = _LITERAL_SEQUENCE.fullmatch(transcripts) and not os.path.exists(transcripts)
+        return None if is_literal else transcripts
+    return transcripts if isinstance(transcripts, os.PathLike) else None
+
+
+@contextmanager
+def open_input(
+    transcripts: Transcripts, genome: StrPath | None, keep_gtf_lines: bool
+) -> Iterator[Input]:
+    path = path_of(transcripts)
+    if path is None:
+        if genome is not None:
+            raise UsageError("a genome goes with an annotation file, not with sequences")
+        sequences: Any = [transcripts] if isinstance(transcripts, str) else transcripts
+        yield Input(IN_MEMORY, _ready(batch_records(IN_MEMORY, read_objects(sequences))))
+        return
+    if path == genome == "-":
+        raise UsageError("only one input can come from standard input")
+    with open_source(path) as source:
+        found, line = detect_format(source)
+        if found.is_annotation and genome is None:
+            raise UsageError(f"{source.name} is {found}, so it needs its genome (--genome)")
+        if not found.is_annotation and genome is not None:
+            raise UsageError(f"{source.name} is {found}; --genome goes with GTF, GFF3 or BED")
+        if genome is not None:
+            with open_source(genome) as contigs:
+                annotation = read_annotation(source, found, line, keep_gtf_lines)
+                yield Input(source.name, _ready(splice(annotation, contigs)), annotation=annotation)
+        elif found == Format.FASTQ:
+            batches = batch_records(source.name, read_fastq(source, line))
+            yield Input(source.name, _ready(batches), source.fraction_read)
+        else:
+            jobs = (partial(parse_fasta, source.name, b) for b in fasta_blocks(source, line))
+            yield Input(source.name, jobs, source.fraction_read)
+
+
+def _ready(batches: Iterable[Batch]) -> Iterator[Callable[[], Batch]]:
+    return (partial(lambda batch: batch, batch) for batch in batches)

@@ -1,0 +1,153 @@
+"""Score a whole input, then hand out its rows."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from lncscout.classification.census import Census, IndelOption, StrandOption
+from lncscout.classification.genes import genes_in_ids, summarise_genes, with_gene_columns
+from lncscout.classification.inputs import Input
+from lncscout.classification.spool import Part, Spool
+from lncscout.classification.table import make_table
+from lncscout.io.gene_map import read_gene_map
+from lncscout.io.source import StrPath
+from lncscout.models.cascade import Cascade, Scores, score
+from lncscout.parallel import map_in_order
+from lncscout.sequence.batch import Batch
+from lncscout.sequence.genetic_code import GeneticCode
+
+log = logging.getLogger("lncscout")
+Progress = Callable[[int, float | None], None]
+
+
+@dataclass(frozen=True)
+class Settings:
+    cascade: Cascade
+    model_name: str
+    code: GeneticCode
+    strand: StrandOption
+    indels: IndelOption
+    uncertain: tuple[float, float]
+    threads: int
+
+
+class Results:
+    def __init__(
+        self,
+        settings: Settings,
+        source: Input,
+        spool: Spool,
+        census: Census,
+        gene_map: StrPath | None,
+    ) -> None:
+        self.settings = settings
+        self.source = source
+        self.spool = spool
+        self.census = census
+        self.strand = self._decide_strand()
+        self.indels = self._decide_indels()
+        self.genes: pl.DataFrame | None = None
+        self._gene_columns: pl.DataFrame | None = None
+        gene_ids = self._gene_ids(gene_map)
+        if gene_ids is not None:
+            calls = pl.concat(
+                t.select("id", "label", "coding_probability") for t, _ in self.tables()
+            )
+            self.genes = summarise_genes(calls.with_columns(gene_id=gene_ids))
+            labels = self.genes.select("gene_id", gene_label="label")
+            rows = gene_ids.to_frame("gene_id")
+            self._gene_columns = rows.join(labels, "gene_id", "left", maintain_order="left")
+
+    def tables(self) -> Iterator[tuple[pl.DataFrame, Part]]:
+        annotation = self.source.annotation
+        for part in self.spool:
+            own = slice(part.first, part.first + len(part.ids))
+            either_strand = np.full(len(part.ids), self.strand == "both")
+            if annotation:
+                either_strand |= ~annotation.transcripts["stranded"][own].to_numpy()
+            table = make_table(
+                part, either_strand, self.indels == "frequent", self.settings.uncertain
+            )
+            if self._gene_columns is not None:
+                table = with_gene_columns(table, self._gene_columns[own])
+            yield table, part
+
+    def _decide_strand(self) -> str:
+        option, annotation, census = self.settings.strand, self.source.annotation, self.census
+        if annotation and option != "both":
+            unstranded = (~annotation.transcripts["stranded"]).sum()
+            rest = f"; both for the {unstranded:,} without one" if unstranded else ""
+            log.info("Strand: as annotated%s", rest)
+            return "annotated"
+        if option != "auto":
+            return option
+        is_unstranded = census.is_unstranded()
+        log.info(
+            "Strand: %s (%s clearly coding as given, %s reversed)",
+            "both, as the input looks unstranded"
+            if is_unstranded
+            else "forward, as the input looks oriented",
+            f"{census.forward:,}",
+            f"{census.reverse:,}",
+        )
+        if not is_unstranded and census.reverse > census.forward:
+            log.info("The reversed ones are taken for antisense lncRNAs; if not, use --strand both")
+        return "both" if is_unstranded else "forward"
+
+    def _decide_indels(self) -> str:
+        option, census = self.settings.indels, self.census
+        if option != "auto":
+            return option
+        if not census.has_frequent_indels():
+            return "rare"
+        share = census.forward_frameshifted / census.forward
+        log.info(f"Indels: frequent, as {share:.0%} of the clearly coding records are frameshifted")
+        return "frequent"
+
+    def _gene_ids(self, gene_map: StrPath | None) -> pl.Series | None:
+        annotation = self.source.annotation
+        if not self.spool.records:
+            return None
+        if gene_map is not None:
+            return read_gene_map(gene_map, pl.concat(part.ids for part in self.spool))["gene_id"]
+        if annotation:
+            return annotation.transcripts["gene"] if annotation.has_genes else None
+        if genes_in_ids(next(iter(self.spool)).ids[:100]).is_null().all():
+            return None
+        return pl.concat(genes_in_ids(part.ids).fill_null(part.ids) for part in self.spool)
+
+
+@contextmanager
+def score_input(
+    settings: Settings,
+    source: Input,
+    gene_map: StrPath | None,
+    keep_sequences: bool = False,
+    progress: Progress | None = None,
+) -> Iterator[Results]:
+    def run(job: Callable[[], Batch]) -> tuple[Batch, Scores]:
+        batch = job()
+        return batch, score(settings.cascade, batch, settings.code)
+
+    annotation = source.annotation
+    if annotation and annotation.genes_without_transcripts:
+        count = annotation.genes_without_transcripts
+        log.warning(
+            "%s: %s genes have no transcript, exon or CDS, and get no row",
+            source.name,
+            f"{count:,}",
+        )
+    census = Census()
+    with closing(Spool(keep_sequences)) as spool:
+        for batch, scores in map_in_order(run, source.jobs, settings.threads):
+            census.add(scores.calls)
+            spool.add(batch, scores)
+            if progress:
+                total = len(annotation.transcripts) if annotation else 0
+                progress(spool.records, spool.records / total if total else source.fraction_read())
+        spool.finish(source.name)
+        yield Results(settings, source, spool, census, gene_map)

@@ -1,0 +1,122 @@
+"""From both strands' scores to the rows that users see."""
+
+import numpy as np
+import polars as pl
+
+from lncscout.arrays import Flags
+from lncscout.classification.spool import Part
+from lncscout.models.cascade import FRAMESHIFTED, HAS_START, HAS_STOP, MAYBE_FRAMESHIFTED
+from lncscout.sequence.stretches import MIN_STRETCH
+
+CODING, NONCODING, UNSCORED = "coding", "noncoding", "unscored"
+DECIMALS = 4
+SCHEMA = pl.Schema(
+    {
+        "id": pl.String(),
+        "length": pl.Int64(),
+        "label": pl.String(),
+        "coding_probability": pl.Float64(),
+        "confident": pl.Boolean(),
+        "strand": pl.String(),
+        "orf_start": pl.Int64(),
+        "orf_end": pl.Int64(),
+        "orf_type": pl.String(),
+        "peptide_length": pl.Int64(),
+        "flags": pl.String(),
+    }
+)
+_MIN_RESIDUES = 10
+_SHORT_ORF = 100
+_MIN_LNCRNA = 200
+_MANY_AMBIGUOUS = 0.1
+_OPPOSITE_CODING = 2.0  # log-odds
+
+
+def label_of(probability: pl.Expr) -> pl.Expr:
+    return (
+        pl.when(probability.is_null())
+        .then(pl.lit(UNSCORED))
+        .when(probability >= 0.5)
+        .then(pl.lit(CODING))
+        .otherwise(pl.lit(NONCODING))
+    )
+
+
+def make_table(
+    part: Part, either_strand: Flags, frequent_indels: bool, uncertain: tuple[float, float]
+) -> pl.DataFrame:
+    """`either_strand` marks the records whose orientation is unknown."""
+    odds = part.calls["log_odds_with_indels" if frequent_indels else "log_odds"]
+    forward, reverse = odds.astype(float).T
+    is_minus = either_strand & (reverse > forward)
+    call = part.calls[np.arange(len(is_minus)), is_minus.astype(int)]
+    # With the orientation unknown, the odds are the mean of both strands' odds.
+    log_odds = np.where(either_strand, np.logaddexp(forward, reverse) - np.log(2), forward)
+    frame = pl.DataFrame(
+        {
+            "id": part.ids,
+            "length": part.lengths,
+            "ambiguous": part.ambiguous,
+            "scored": np.isfinite(forward) & (part.lengths - part.ambiguous >= MIN_STRETCH),
+            "probability": 0.5 + 0.5 * np.tanh(log_odds / 2),
+            "opposite": ~either_strand & (reverse > _OPPOSITE_CODING),
+            "minus": is_minus,
+            "orf_start": np.where(is_minus, part.lengths - call["end"], call["start"]) + 1,
+            "orf_end": np.where(is_minus, part.lengths - call["start"], call["end"]),
+            "residues": call["residues"].astype(np.int64),
+            "traits": call["traits"].copy(),
+        }
+    )
+    scored, length, residues = pl.col("scored"), pl.col("length"), pl.col("residues")
+    probability = pl.when(scored).then(pl.col("probability").round(DECIMALS))
+    has_orf = scored & (residues >= _MIN_RESIDUES)
+    return frame.select(
+        "id",
+        "length",
+        label_of(probability).alias("label"),
+        probability.alias("coding_probability"),
+        ((probability <= uncertain[0]) | (probability >= uncertain[1]))
+        .fill_null(False)
+        .alias("confident"),
+        pl.when(scored).then(_first_of({"-": pl.col("minus")}, "+")).alias("strand"),
+        pl.when(has_orf).then("orf_start"),
+        pl.when(has_orf).then("orf_end"),
+        _orf_type(has_orf).alias("orf_type"),
+        pl.when(has_orf).then(residues).otherwise(0).alias("peptide_length"),
+        _flags(scored, length, probability >= 0.5).alias("flags"),
+    )
+
+
+def _has(trait: int) -> pl.Expr:
+    return (pl.col("traits") & trait) != 0
+
+
+def _first_of(cases: dict[str, pl.Expr], otherwise: str) -> pl.Expr:
+    names = (pl.when(applies).then(pl.lit(name)) for name, applies in cases.items())
+    return pl.coalesce(*names, pl.lit(otherwise))
+
+
+def _orf_type(has_orf: pl.Expr) -> pl.Expr:
+    cases = {
+        "none": ~has_orf,
+        "frameshifted": _has(FRAMESHIFTED),
+        "complete": _has(HAS_START) & _has(HAS_STOP),
+        "5prime_partial": _has(HAS_STOP),
+        "3prime_partial": _has(HAS_START),
+    }
+    return _first_of(cases, "internal")
+
+
+def _flags(scored: pl.Expr, length: pl.Expr, coding: pl.Expr) -> pl.Expr:
+    many_ambiguous = pl.col("ambiguous") > _MANY_AMBIGUOUS * length
+    reasons = {"empty": length == 0, "too_short": length < MIN_STRETCH, "many_n": many_ambiguous}
+    flags = {
+        "under_200nt": length < _MIN_LNCRNA,
+        "many_n": many_ambiguous,
+        "short_orf": coding & (pl.col("residues") < _SHORT_ORF),
+        "possible_frameshift": coding & _has(MAYBE_FRAMESHIFTED),
+        "opposite_strand_coding": ~coding & pl.col("opposite"),
+    }
+    names = (pl.when(applies).then(pl.lit(name)) for name, applies in flags.items())
+    joined = pl.concat_str(names, separator=",", ignore_nulls=True)
+    return pl.when(scored).then(joined).otherwise(_first_of(reasons, "only_poly_a"))

@@ -1,0 +1,166 @@
+"""The library's front door for classification."""
+
+from functools import cache
+from typing import Any, get_args
+
+import polars as pl
+
+from lncscout.classification.census import IndelOption, StrandOption
+from lncscout.classification.export import SplitBy, export, gtf_outputs, needs_sequences
+from lncscout.classification.inputs import Transcripts, open_input, path_of
+from lncscout.classification.layouts import Layout
+from lncscout.classification.results import Progress, Settings, score_input
+from lncscout.classification.table import SCHEMA
+from lncscout.errors import UsageError
+from lncscout.io.outputs import open_outputs
+from lncscout.io.source import StrPath
+from lncscout.models import storage
+from lncscout.models.cascade import Cascade
+from lncscout.parallel import default_threads
+from lncscout.sequence import genetic_code as genetic_codes
+
+
+@cache
+def _default_model() -> tuple[Cascade, dict[str, Any]]:
+    return storage.load(storage.DEFAULT_MODEL)
+
+
+def _check_choice(name: str, value: str, choices: Any) -> None:
+    if value not in get_args(choices):
+        raise UsageError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}")
+
+
+class Classifier:
+    """A loaded model with its settings. It never changes, so threads may share it.
+
+    Args:
+        model: A model file; by default, the bundled model for all eukaryotes.
+        strand: Read transcripts as given (`forward`), in either direction (`both`), or decide
+            from each input as a whole (`auto`).
+        indels: Whether insertions and deletions are `rare`, as in assemblies, or `frequent`, as in
+            uncorrected long reads; or decide from each input as a whole (`auto`).
+        genetic_code: The number of an NCBI translation table.
+        uncertain: Calls with a probability strictly between these two are not `confident`.
+        threads: Worker threads for each call; by default one a core, up to eight.
+    """
+
+    def __init__(
+        self,
+        model: StrPath | None = None,
+        *,
+        strand: StrandOption = "auto",
+        indels: IndelOption = "auto",
+        genetic_code: int = 1,
+        uncertain: tuple[float, float] = (0.1, 0.9),
+        threads: int | None = None,
+    ) -> None:
+        _check_choice("strand", strand, StrandOption)
+        _check_choice("indels", indels, IndelOption)
+        low, high = uncertain
+        if not 0 <= low <= 0.5 <= high <= 1:
+            raise UsageError("the uncertain band needs 0 <= LOW <= 0.5 <= HIGH <= 1")
+        if threads is not None and threads < 1:
+            raise UsageError("threads must be at least 1")
+        code = genetic_codes.genetic_code(genetic_code)
+        cascade, description = _default_model() if model is None else storage.load(model)
+        self._model = model or storage.DEFAULT_MODEL
+        self._settings = Settings(
+            cascade,
+            description["name"],
+            code,
+            strand,
+            indels,
+            (low, high),
+            threads or default_threads(),
+        )
+
+    def classify(
+        self,
+        transcripts: Transcripts,
+        *,
+        genome: StrPath | None = None,
+        gene_map: StrPath | None = None,
+    ) -> pl.DataFrame:
+        """Return one row per transcript, in input order.
+
+        Args:
+            transcripts: The path of a FASTA, FASTQ, GTF, GFF3 or BED file; one sequence; a
+                mapping from ID to sequence; or an iterable of sequences, of (ID, sequence) pairs
+                or of Biopython records.
+            genome: The FASTA file that an annotation refers to.
+            gene_map: A two-column file of transcript and gene IDs.
+        """
+        with (
+            open_input(transcripts, genome, keep_gtf_lines=False) as source,
+            score_input(self._settings, source, gene_map) as results,
+        ):
+            tables = [table for table, _ in results.tables()]
+        return pl.concat(tables) if tables else SCHEMA.to_frame()
+
+    def write(
+        self,
+        transcripts: Transcripts,
+        table: StrPath | None = None,
+        *,
+        genome: StrPath | None = None,
+        gene_map: StrPath | None = None,
+        layout: Layout = "lncscout",
+        coding: StrPath | None = None,
+        noncoding: StrPath | None = None,
+        split_by: SplitBy = "transcript",
+        peptides: StrPath | None = None,
+        cds: StrPath | None = None,
+        genes: StrPath | None = None,
+        summary: StrPath | None = None,
+        progress: Progress | None = None,
+    ) -> dict[str, Any]:
+        """Do what `lncscout classify` does, in flat memory, and return its summary.
+
+        The files appear together when all is done; after an error, none does. `progress` is
+        called with the number of records scored and, if known, the fraction of the input.
+        """
+        _check_choice("layout", layout, Layout)
+        _check_choice("split_by", split_by, SplitBy)
+        wanted = {
+            "table": table,
+            "coding": coding,
+            "noncoding": noncoding,
+            "peptides": peptides,
+            "cds": cds,
+            "genes": genes,
+            "summary": summary,
+        }
+        paths = {key: path for key, path in wanted.items() if path is not None}
+        inputs = [path for path in (path_of(transcripts), genome, gene_map, self._model) if path]
+        with open_outputs(paths, inputs) as outputs:
+            as_gtf = gtf_outputs(outputs, from_annotation=genome is not None)
+            keep_sequences = needs_sequences(outputs, as_gtf, layout)
+            with (
+                open_input(transcripts, genome, keep_gtf_lines=bool(as_gtf)) as source,
+                score_input(self._settings, source, gene_map, keep_sequences, progress) as results,
+            ):
+                return export(results, outputs, as_gtf, layout, split_by)
+
+
+def classify(
+    transcripts: Transcripts,
+    *,
+    genome: StrPath | None = None,
+    gene_map: StrPath | None = None,
+    model: StrPath | None = None,
+    strand: StrandOption = "auto",
+    indels: IndelOption = "auto",
+    genetic_code: int = 1,
+    uncertain: tuple[float, float] = (0.1, 0.9),
+    threads: int | None = None,
+) -> pl.DataFrame:
+    """Classify transcripts in one call. See `Classifier` and `Classifier.classify`."""
+    classifier = Classifier(
+        model,
+        strand=strand,
+        indels=indels,
+        genetic_code=genetic_code,
+        uncertain=uncertain,
+        threads=threads,
+    )
+    return classifier.classify(transcripts, genome=genome, gene_map=gene_map)

@@ -1,0 +1,69 @@
+"""The `lncscout` command, and the one place where errors become messages and exit codes."""
+
+import gc
+import os
+import signal
+import sys
+import traceback
+from typing import NoReturn
+
+import click
+
+from lncscout import __version__
+from lncscout.cli import classify, example
+from lncscout.errors import LncscoutError, UsageError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="%(prog)s %(version)s")
+@click.option("--debug", is_flag=True, expose_value=False, help="Show the traceback of an error.")
+def lncscout() -> None:
+    """Find long non-coding RNAs.
+
+    Try it with: lncscout example | lncscout classify -
+    """
+
+
+lncscout.add_command(classify.classify)
+lncscout.add_command(example.example)
+
+
+def _fail(message: str, status: int) -> int:
+    if "--debug" in sys.argv:
+        traceback.print_exc()
+    print(f"lncscout: error: {' '.join(message.splitlines())}", file=sys.stderr)
+    return status
+
+
+def _run() -> int:
+    try:
+        status = lncscout.main(prog_name="lncscout", standalone_mode=False)
+        sys.stdout.flush()
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.ClickException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        return _fail("interrupted", 130)
+    except LncscoutError as error:
+        return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        return _fail(str(error), 1)
+    except MemoryError:
+        return _fail("out of memory; try fewer --threads", 1)
+    except SystemExit as error:  # a closed pipe
+        return error.code if isinstance(error.code, int) else 1
+    return int(status or 0)
+
+
+def main() -> NoReturn:
+    # No BLAS routine is called, and its idle threads would spin on the cores that we need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()  # it would scan Numba's many objects again and again while they load
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    status = _run()
+    sys.stderr.flush()
+    os._exit(status)  # all files are closed, and tearing down LLVM takes longer than small jobs

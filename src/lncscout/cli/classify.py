@@ -1,0 +1,75 @@
+"""`lncscout classify`."""
+
+import sys
+import time
+from typing import Any
+
+import click
+
+from lncscout.cli.console import attach_console, log, progress_bar
+from lncscout.cli.options import choice_option, file_option, quiet_option, threads_option
+
+_EXAMPLES = """\b
+Examples:
+  lncscout classify transcripts.fa.gz -o calls.tsv
+  lncscout classify assembly.gtf --genome genome.fa.gz -o calls.tsv --noncoding noncoding.gtf
+"""
+_SETTINGS = ("model", "strand", "indels", "genetic_code", "uncertain", "threads")
+
+
+@click.command(epilog=_EXAMPLES, no_args_is_help=True, context_settings={"show_default": True})
+@click.argument("transcripts", metavar="INPUT")
+@file_option("-o", "--output", "table", default="-", help="The table of calls.")
+@file_option("--genome", help="The genome's FASTA, for an annotation.")
+@choice_option("--strand", "auto forward both", "Read transcripts as given, or either way.")
+@choice_option("--indels", "auto rare frequent", "Frequent in uncorrected long reads.")
+@click.option("--genetic-code", default=1, metavar="N", help="NCBI translation table.")
+@click.option(
+    "--uncertain",
+    type=(float, float),
+    default=(0.1, 0.9),
+    metavar="LOW HIGH",
+    help="Probabilities between these are not 'confident'.",
+)
+@choice_option("--format", "lncscout cpc2 cpat", "The table's layout.", name="layout")
+@file_option("--coding", help="Write the coding records, as FASTA or GTF.")
+@file_option("--noncoding", help="Write the non-coding records, as FASTA or GTF.")
+@choice_option("--split-by", "transcript gene", "Whose label decides between those two files.")
+@file_option("--peptides", help="Write the coding records' peptides.")
+@file_option("--cds", help="Write the coding records' CDSs.")
+@file_option("--genes", help="Write one call per gene.")
+@file_option("--gene-map", help="Transcript and gene IDs; not needed for GTF, GFF3 or Trinity.")
+@file_option("--summary", help="Write a JSON summary.")
+@file_option("--model", help="A model other than the bundled one.")
+@threads_option
+@quiet_option
+def classify(quiet: bool, **options: Any) -> None:
+    """Call each transcript coding or non-coding.
+
+    INPUT is FASTA, FASTQ, GTF, GFF3 or BED12, plain or compressed, or - for standard input.
+    """
+    started = time.perf_counter()
+    from lncscout.classifier import Classifier
+
+    attach_console(quiet)
+    classifier = Classifier(**{name: options.pop(name) for name in _SETTINGS})
+    table_is_on_screen = options["table"] == "-" and sys.stdout.isatty()
+    with progress_bar(quiet or table_is_on_screen) as progress:
+        report = classifier.write(**options, progress=progress)
+    _report(report, time.perf_counter() - started)
+
+
+def _report(summary: dict[str, Any], seconds: float) -> None:
+    labels, genes = summary["labels"], summary["genes"]
+    log.info(
+        f"{summary['transcripts']:,} transcripts in {seconds:.1f} s: {labels['coding']:,} coding, "
+        f"{labels['noncoding']:,} non-coding; {summary['uncertain']:,} of these calls are uncertain"
+    )
+    if genes:
+        strays = summary["flags"].get("isoform_of_coding_gene", 0)
+        log.info(
+            f"Genes: {genes['coding']:,} coding, {genes['noncoding']:,} non-coding; "
+            f"{strays:,} non-coding transcripts are isoforms of coding genes"
+        )
+    if labels["unscored"]:
+        log.warning(f"{labels['unscored']:,} records could not be scored; their flags say why")

@@ -1,0 +1,37 @@
+"""Options that read and behave alike in every command."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+def file_option(*names: str, **settings: Any) -> Decorator:
+    return click.option(*names, metavar="FILE", **settings)
+
+
+def choice_option(flag: str, choices: str, help: str, name: str | None = None) -> Decorator:
+    """The first of the space-separated choices is the default."""
+    kind = click.Choice(choices.split(), case_sensitive=False)
+    return click.option(flag, *filter(None, [name]), type=kind, default=kind.choices[0], help=help)
+
+
+def _limit_polars(context: click.Context, option: click.Parameter, threads: int | None) -> Any:
+    if threads:
+        os.environ.setdefault("POLARS_MAX_THREADS", str(threads))
+    return threads
+
+
+threads_option = click.option(
+    "-t",
+    "--threads",
+    type=click.IntRange(min=1),
+    metavar="N",
+    callback=_limit_polars,
+    show_default="one a core, up to 8",
+    help="Worker threads.",
+)
+quiet_option = click.option("-q", "--quiet", is_flag=True, help="Report only warnings and errors.")

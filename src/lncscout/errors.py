@@ -1,0 +1,31 @@
+"""The errors that lncscout raises on purpose. Each reads as one line."""
+
+
+class LncscoutError(Exception):
+    """Base class of every error that a user can cause and fix."""
+
+
+class InputError(LncscoutError):
+    """An input cannot be read as what it should be."""
+
+    def __init__(self, source: str, problem: str, line: int | None = None) -> None:
+        super().__init__(source, problem, line)
+        self.source = source
+        self.problem = problem
+        self.line = line
+
+    def __str__(self) -> str:
+        place = self.source if self.line is None else f"{self.source}, line {self.line}"
+        return f"{place}: {self.problem}"
+
+
+class ModelError(InputError):
+    """A model file is damaged, or newer than this release."""
+
+
+class OutputError(LncscoutError):
+    """An output cannot be written."""
+
+
+class UsageError(LncscoutError, ValueError):
+    """Options are out of range or contradict each other."""

@@ -1,0 +1,1 @@
+"""Feature blocks: each file computes one kind of evidence from a transcript."""

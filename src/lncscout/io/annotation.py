@@ -1,0 +1,170 @@
+"""Transcripts as exons on a genome, whichever format they came in."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from lncscout.io.bed import read_bed
+from lncscout.io.formats import Format
+from lncscout.io.gff import link_features, read_features
+from lncscout.io.lines import reject
+from lncscout.io.source import Source
+from lncscout.sequence.batch import MAX_TRANSCRIPT_LENGTH
+
+_STRANDS = ["+", "-", ".", "?"]
+identifier, start, end, strand = (pl.col(name) for name in ("id", "start", "end", "strand"))
+
+
+@dataclass(frozen=True)
+class Annotation:
+    source: str
+    # id, gene, stranded, length; in order of first appearance
+    transcripts: pl.DataFrame
+    # transcript (a row number), contig, start, end (0-based, half-open), strand, line; 5' to 3'
+    exons: pl.DataFrame
+    has_genes: bool
+    genes_without_transcripts: int
+    gtf_lines: pl.DataFrame | None  # id, parent, text; only for GTF, and only if asked for
+
+
+def read_annotation(
+    source: Source, found: Format, first_line: int, keep_lines: bool = False
+) -> Annotation:
+    features = gtf_lines = None
+    if found == Format.BED:
+        heads, exons = read_bed(source, first_line)
+    else:
+        is_gtf = found == Format.GTF
+        features = read_features(source, first_line, is_gtf, keep_lines and is_gtf)
+        heads, exons = link_features(source, features, is_gtf)
+        if keep_lines and is_gtf:
+            gtf_lines = features.select("id", "parent", "text")
+    if exons.is_empty():
+        raise source.error("the file has no transcript, exon or CDS lines")
+    _check(source, heads, exons)
+
+    shared = ["line", "id", "gene", "strand"]
+    transcripts = (
+        pl.concat([heads.select(shared), exons.select(shared)])
+        .group_by("id")
+        .agg(
+            pl.col("line").min(),
+            pl.col("gene").drop_nulls().first(),
+            stranded=strand.is_in(["+", "-"]).any(),
+        )
+        .sort("line", "id")
+        .with_columns(pl.col("gene").fill_null(identifier))
+    )
+    exons = _in_reading_order(
+        exons.join(transcripts.select("id").with_row_index("transcript"), "id")
+    )
+    childless = 0
+    if features is not None:
+        exons = _wrap_around_origins(exons, features.filter("circular"))
+        genes = features.filter(pl.col("role") == "gene")["parent" if found == Format.GTF else "id"]
+        named = pl.concat([transcripts["gene"], transcripts["id"]])
+        childless = int((~genes.unique().is_in(named.implode())).sum())
+    lengths = exons.group_by("transcript").agg(length=(end - start).sum()).sort("transcript")
+    transcripts = transcripts.with_columns(lengths["length"])
+    too_long = f"{{id!r}} is over the limit of {MAX_TRANSCRIPT_LENGTH:,} nt for a transcript"
+    reject(source, transcripts, pl.col("length") > MAX_TRANSCRIPT_LENGTH, too_long)
+    has_genes = found != Format.BED
+    return Annotation(source.name, transcripts.drop("line"), exons, has_genes, childless, gtf_lines)
+
+
+def _check(source: Source, heads: pl.DataFrame, exons: pl.DataFrame) -> None:
+    reject(source, exons, start < 0, "the start lies before the contig's first base")
+    reject(source, exons, start >= end, "the start lies after the end")
+    reject(source, exons, ~strand.is_in(_STRANDS), "the strand is {strand!r}, not +, -, . or ?")
+    exempt = pl.concat(
+        f.filter(pl.col("trans_spliced") | (strand == "?"))["id"] for f in (heads, exons)
+    )
+    is_plain = ~identifier.is_in(exempt.implode())
+    reject(source, heads, is_plain & ~identifier.is_first_distinct(), "duplicate ID {id!r}")
+    # One transcript line vouches for exons on both strands, as in the fly's mod(mdg4).
+    places = exons.filter(is_plain).unique(["id", "contig", "strand"], keep="first").sort("line")
+    is_vouched = identifier.is_in(heads["id"].implode())
+    elsewhere = pl.col("contig") != pl.col("contig").first().over("id")
+    is_second = ~identifier.is_first_distinct() & (elsewhere | ~is_vouched)
+    reject(
+        source,
+        places,
+        is_second,
+        "duplicate ID {id!r}: it also has exons on another contig or strand",
+    )
+
+
+def _in_reading_order(exons: pl.DataFrame) -> pl.DataFrame:
+    """Merge a transcript's exons where they overlap or touch, and order them 5' to 3'.
+
+    Trans-spliced exons, whose order no coordinate tells, stay in the file's order.
+    """
+    transcript, contig = pl.col("transcript"), pl.col("contig")
+    exons = exons.sort("transcript", "contig", "strand", "start").with_columns(
+        locus=pl.any_horizontal(c.ne_missing(c.shift()) for c in (transcript, contig, strand))
+        .cum_sum()
+        .cast(pl.Int64)
+    )
+    lift = pl.col("locus") * (end.max() + 1)  # so that one running maximum serves all loci
+    is_apart = (start + lift > (end + lift).cum_max().shift()).fill_null(True)
+    merged = exons.group_by(is_apart.cum_sum().alias("exon")).agg(
+        pl.col("transcript", "contig", "strand", "locus", "start").first(),
+        end.max(),
+        pl.col("line").min(),
+        pl.col("trans_spliced").any(),
+    )
+    locus = pl.col("locus")
+    is_scattered = pl.col("trans_spliced") | (
+        locus.min().over(transcript) != locus.max().over(transcript)
+    )
+    along = pl.when(is_scattered).then("line").when(strand == "-").then(-start).otherwise(start)
+    return merged.sort(transcript, along).select(
+        "transcript", "contig", "start", "end", "strand", "line"
+    )
+
+
+def _wrap_around_origins(exons: pl.DataFrame, circles: pl.DataFrame) -> pl.DataFrame:
+    """GFF3 counts on past the end of a circular contig. Bring such exons back inside it."""
+    if circles.is_empty():
+        return exons
+    size = pl.col("size")
+    sizes = circles.group_by("contig").agg(size=end.max())
+    sized = exons.with_row_index("order").join(sizes, "contig", "left")
+    before = sized.with_columns(end=pl.min_horizontal(end, size), lap=pl.lit(0))
+    after = sized.filter(end > size).with_columns(
+        start=(start - size).clip(0),
+        end=end - size,
+        lap=pl.when(strand == "-").then(-1).otherwise(1),
+    )
+    return pl.concat([before, after]).filter(start < end).sort("order", "lap").select(exons.columns)
+
+
+def format_gtf(annotation: Annotation, chosen: pl.Series) -> bytes:
+    """The transcripts for which `chosen` is true: their own lines if these are GTF."""
+    transcripts = annotation.transcripts.with_row_index("transcript").filter(chosen)
+    if annotation.gtf_lines is not None:
+        is_gene_line = identifier.is_null() & pl.col("parent").is_in(transcripts["gene"].implode())
+        lines = annotation.gtf_lines.filter(
+            identifier.is_in(transcripts["id"].implode()) | is_gene_line
+        )
+    else:
+        exons = annotation.exons.join(transcripts, "transcript", maintain_order="left")
+        spans = exons.group_by("transcript").agg(
+            pl.col("contig", "strand", "id", "gene").first(), start.min(), end.max()
+        )
+        rows = [
+            spans.with_columns(type=pl.lit("transcript")),
+            exons.with_columns(type=pl.lit("exon")),
+        ]
+        template = '{}\tlncscout\t{}\t{}\t{}\t.\t{}\t.\tgene_id "{}"; transcript_id "{}";'
+        names = (pl.col(name).str.replace_all('"', "%22") for name in ("gene", "id"))
+        lines = (
+            pl.concat(rows, how="diagonal")
+            .sort("transcript", maintain_order=True)
+            .select(
+                text=pl.format(
+                    template, "contig", "type", start + 1, end, strand.replace("?", "."), *names
+                )
+            )
+        )
+    return "\n".join([*lines["text"], ""]).encode()

@@ -1,0 +1,52 @@
+"""BED12, and BED3 to BED9 as single exons."""
+
+import polars as pl
+
+from lncscout.io.lines import read_lines, reject, whole_number
+from lncscout.io.source import Source
+
+
+def read_bed(source: Source, first_line: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return one row per transcript and one per exon."""
+    text = pl.col("text")
+    lines = pl.concat(read_lines(source, first_line))
+    lines = lines.filter(~text.str.contains(r"^(track|browser)\b"))
+    tabbed = pl.when(text.str.contains("\t")).then(text).otherwise(text.str.replace_all(" +", "\t"))
+    lines = lines.select("line", fields=tabbed.str.split("\t"))
+
+    def field(number: int) -> pl.Expr:
+        return pl.col("fields").list.get(number, null_on_oob=True).str.strip_chars(' "')
+
+    def numbers(number: int) -> pl.Expr:
+        return (
+            field(number).str.strip_chars(",").str.split(",").list.eval(whole_number(pl.element()))
+        )
+
+    is_named = ~field(3).is_in(["", "."])
+    place = pl.format("{}:{}-{}", field(0), field(1), field(2))
+    heads = lines.select(
+        "line",
+        columns=pl.col("fields").list.len(),
+        contig=field(0),
+        start=whole_number(field(1)),
+        end=whole_number(field(2)),
+        id=pl.when(is_named).then(field(3)).otherwise(place),
+        gene=pl.lit(None, pl.String),
+        strand=field(5).fill_null("."),
+        trans_spliced=pl.lit(False),
+        count=whole_number(field(9)),
+        size=numbers(10),
+        offset=numbers(11),
+    )
+    start, end, size, offset = (pl.col(name) for name in ("start", "end", "size", "offset"))
+    cut_short = pl.col("columns") < pl.col("columns").max().clip(upper_bound=12)
+    reject(source, heads, cut_short, "this line lacks columns; is the file truncated?")
+    reject(source, heads, start.is_null() | end.is_null(), "start and end must be whole numbers")
+    if heads["columns"][0] < 12:
+        return heads, heads
+    agree = (size.list.len() == pl.col("count")) & (offset.list.len() == pl.col("count"))
+    reject(source, heads, ~agree.fill_null(False), "blockCount does not match the listed blocks")
+    exons = heads.explode("size", "offset")
+    inside = (offset >= 0) & (start + offset + size <= end)
+    reject(source, exons, ~inside.fill_null(False), "the blocks do not fit between start and end")
+    return heads, exons.with_columns(start=start + offset, end=start + offset + size)

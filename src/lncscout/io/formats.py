@@ -1,0 +1,67 @@
+"""Tell an input's format from its first lines."""
+
+import re
+from enum import StrEnum
+from itertools import islice
+
+from lncscout.io.source import Source
+
+
+class Format(StrEnum):
+    FASTA = "FASTA"
+    FASTQ = "FASTQ"
+    GTF = "GTF"
+    GFF3 = "GFF3"
+    BED = "BED"
+
+    @property
+    def is_annotation(self) -> bool:
+        return self not in (Format.FASTA, Format.FASTQ)
+
+
+_MAX_TITLE_LINES = 5
+_CONTENT_LINE = re.compile(rb'^[ \t]*(?!"?#|;)(\S[^\r\n]{0,2000})', re.MULTILINE)
+_GFF_LINE = re.compile(rb"\S+(\t[^\t]*\t[^\t]*\t|\s+\S+\s+\S+\s+)\d+\s+\d+\s+\S+\s+\S+\s+\S")
+_BED_LINE = re.compile(rb"\S+\s+\d+\s+\d+(\s|$)")
+_BARE_SEQUENCE = re.compile(rb"[ACGTUN\s\d]{12,}|[A-Z*]{30,}\s*", re.IGNORECASE)
+_GFF3_KEY = re.compile(rb'[\t; "](ID|Parent)=')
+_GTF_KEY = re.compile(rb'[\t; "](transcript|gene)_id ')
+_OTHER_FORMATS = {
+    b"@HD\t": "SAM",
+    b"@SQ\t": "SAM",
+    b"LOCUS ": "GenBank",
+    b"ID   ": "EMBL",
+    b"##fileformat=VCF": "VCF",
+    b"{\\rtf": "rich text (RTF)",
+}
+
+
+def detect_format(source: Source) -> tuple[Format, int]:
+    """Move past comments and titles; return the format and the first record's line number."""
+    for signature, other in _OTHER_FORMATS.items():
+        if source.head.startswith(signature):
+            raise source.error(f"the file is {other}; give FASTA, FASTQ, GTF, GFF3 or BED")
+    for match in islice(_CONTENT_LINE.finditer(source.head), _MAX_TITLE_LINES + 1):
+        line = match[1]
+        if found := _format_of(line, source.head):
+            return found, source.skip_to(match.start(1))
+        if _BARE_SEQUENCE.fullmatch(line):
+            number = source.skip_to(match.start())
+            raise source.error("a sequence has no header; put a line like '>name' above it", number)
+    if not _CONTENT_LINE.search(source.head):
+        raise source.error("the file has comments but no records")
+    raise source.error("the file is not FASTA, FASTQ, GTF, GFF3 or BED")
+
+
+def _format_of(line: bytes, head: bytes) -> Format | None:
+    if line.startswith(b">"):
+        return Format.FASTA
+    if line.startswith(b"@"):
+        return Format.FASTQ
+    if _GFF_LINE.match(line):
+        sample = head[:200_000]
+        is_gff3 = len(_GFF3_KEY.findall(sample)) > len(_GTF_KEY.findall(sample))
+        return Format.GFF3 if is_gff3 else Format.GTF
+    if _BED_LINE.match(line):
+        return Format.BED
+    return None

@@ -1,0 +1,30 @@
+"""A genome as a stream: it needs no index, and may be compressed or read-only."""
+
+from collections.abc import Iterator
+
+from lncscout.io.formats import Format, detect_format
+from lncscout.io.source import Source
+
+
+def read_contigs(source: Source) -> Iterator[str | bytes]:
+    """Yield each contig's name, followed by its sequence in pieces that still have line ends."""
+    found, _ = detect_format(source)
+    if found != Format.FASTA:
+        raise source.error(f"the genome must be FASTA, but this is {found}")
+    header: bytes | None = None  # the part read so far, while inside a header
+    for chunk in source.chunks():
+        position = 0
+        while position < len(chunk):
+            if header is None:
+                mark = chunk.find(b">", position)
+                yield chunk[position:] if mark < 0 else chunk[position:mark]
+                if mark < 0:
+                    break
+                header, position = b"", mark + 1
+            line_end = chunk.find(b"\n", position)
+            if line_end < 0:
+                header += chunk[position:]
+                break
+            header += chunk[position:line_end]
+            yield b"".join(header.split()[:1]).decode(errors="replace")
+            header, position = None, line_end + 1

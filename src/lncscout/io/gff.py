@@ -1,0 +1,128 @@
+"""GTF and GFF3, reduced to the exons of each transcript."""
+
+import polars as pl
+
+from lncscout.io.lines import read_lines, reject, whole_number
+from lncscout.io.source import Source
+
+_FIELDS = ["contig", "origin", "type", "start", "end", "score", "strand", "phase", "attributes"]
+_EXONS = ["exon", "pseudogenic_exon", "noncoding_exon", "coding_exon"]
+# These stand in for exons in a transcript that has none.
+_EXON_PARTS = r"^(cds|start_codon|stop_codon|(five_prime_|three_prime_|[35]'?-?)?utr[35]?)$"
+_TRANSCRIPT_TYPES = r"(rna|transcript)$"
+_GENE_TYPES = r"gene$"
+
+type_, attributes = pl.col("type"), pl.col("attributes")
+
+
+def _gtf_value(key: str) -> pl.Expr:
+    value = attributes.str.extract(rf'(?-u:\b){key} +("[^"]*"|[^; ]+)').str.strip_chars('"')
+    return pl.when(value != "").then(value)
+
+
+def _gff3_value(key: str) -> pl.Expr:
+    return attributes.str.extract(rf"(?:^|; ?){key}=([^;]+)").str.strip_chars(' "')
+
+
+def _split_fields(source: Source, lines: pl.DataFrame) -> pl.DataFrame:
+    text = pl.col("text")
+    if not lines["text"].str.contains("\t", literal=True).all():
+        spaced = text.str.replace("^" + r"(\S+) +" * 8, "".join(f"${{{i}}}\t" for i in range(1, 9)))
+        lines = lines.with_columns(pl.when(text.str.contains("\t")).then(text).otherwise(spaced))
+    rows = (
+        lines.with_columns(fields=text.str.splitn("\t", 9).struct.rename_fields(_FIELDS))
+        .unnest("fields")
+        .with_columns(
+            pl.col("contig", "strand").str.strip_chars(),
+            type_.str.strip_chars().str.to_lowercase(),
+            whole_number(pl.col("start")) - 1,
+            whole_number(pl.col("end")),
+        )
+    )
+    reject(source, rows, pl.col("phase").is_null(), "expected 9 columns; is the file truncated?")
+    start, end = pl.col("start"), pl.col("end")
+    reject(source, rows, start.is_null() | end.is_null(), "start and end must be whole numbers")
+    is_quoted = attributes.str.starts_with('"')  # by a spreadsheet
+    if rows.select(is_quoted.any()).item():
+        plain = attributes.str.extract('^"(.*)"').str.replace_all('""', '"')
+        rows = rows.with_columns(pl.when(is_quoted).then(plain).otherwise(attributes))
+    return rows
+
+
+def read_features(source: Source, first_line: int, is_gtf: bool, keep_text: bool) -> pl.DataFrame:
+    """One row per line, with its `role` and the `id` and `parent` that it names.
+
+    In GTF, which has no such links, `id` is the transcript and `parent` the gene.
+    """
+    role = (
+        pl.when(type_.is_in(_EXONS))
+        .then(pl.lit("exon"))
+        .when(type_.str.contains(_EXON_PARTS))
+        .then(pl.lit("part"))
+        .when(type_.str.contains(_TRANSCRIPT_TYPES))
+        .then(pl.lit("transcript"))
+        .when(type_.str.contains(_GENE_TYPES))
+        .then(pl.lit("gene"))
+        .otherwise(pl.lit("other"))
+    )
+    identifier = _gtf_value("transcript_id") if is_gtf else _gff3_value("ID")
+    parent = _gtf_value("gene_id") if is_gtf else _gff3_value("Parent")
+    frames = []
+    for lines in read_lines(source, first_line):
+        rows = _split_fields(source, lines)
+        if is_gtf:
+            unclosed = attributes.str.count_matches('"', literal=True) % 2 == 1
+            reject(source, rows.tail(1), unclosed, "a quote is not closed; is the file truncated?")
+        frames.append(
+            rows.select(
+                "line",
+                "contig",
+                "start",
+                "end",
+                "strand",
+                *["text"] * keep_text,
+                role=role,
+                id=identifier,
+                parent=parent,
+                trans_spliced=attributes.str.contains("trans-splic", literal=True),
+                circular=attributes.str.contains("Is_circular=true", literal=True),
+            )
+        )
+    features = pl.concat(frames)
+    return _name_unnamed_transcripts(features) if is_gtf else features
+
+
+def _name_unnamed_transcripts(features: pl.DataFrame) -> pl.DataFrame:
+    """NCBI leaves a CDS without an mRNA unnamed, or gives all of them one placeholder."""
+    identifier = pl.col("id")
+    is_unnamed = identifier.is_null() | identifier.str.starts_with("unknown_transcript")
+    needs_name = is_unnamed & pl.col("role").is_in(["exon", "part"])
+    return features.with_columns(id=pl.when(needs_name).then("parent").otherwise(identifier))
+
+
+def link_features(
+    source: Source, features: pl.DataFrame, is_gtf: bool
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the transcripts' own lines and their exons, both with columns `id` and `gene`."""
+    role, identifier, parent = pl.col("role"), pl.col("id"), pl.col("parent")
+    features = features.drop("text", strict=False)
+    pieces = features.filter(role.is_in(["exon", "part"]))
+    if is_gtf:
+        pieces = pieces.rename({"parent": "gene"})
+        reject(source, pieces, identifier.is_null(), "this line has no transcript_id")
+        heads = features.filter(role == "transcript").rename({"parent": "gene"})
+        reject(source, heads, identifier.is_null(), "this line has no transcript_id")
+    else:
+        pieces = pieces.with_columns(id=pl.coalesce(parent, identifier).str.split(","))
+        reject(source, pieces, identifier.is_null(), "this line has neither Parent nor ID")
+        pieces = pieces.explode("id").drop("parent").with_columns(gene=pl.lit(None, pl.String))
+        has_pieces = identifier.is_in(pieces["id"].implode())
+        heads = features.filter(
+            ~role.is_in(["exon", "part"]) & ((role == "transcript") | has_pieces)
+        )
+        reject(source, heads, identifier.is_null(), "this transcript has no ID")
+        heads = heads.with_columns(parent.str.split(",").list.first()).rename({"parent": "gene"})
+    has_exons = identifier.is_in(pieces.filter(role == "exon")["id"].implode())
+    exons = pieces.filter((role == "exon") | ~has_exons)
+    unspliced = heads.join(exons, on="id", how="anti")
+    return heads, pl.concat([exons, unspliced], how="diagonal")

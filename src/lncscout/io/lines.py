@@ -1,0 +1,33 @@
+"""A text file's lines as data frames, with errors that point at a line."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from lncscout.io.source import Source
+
+
+def read_lines(source: Source, first_line: int) -> Iterator[pl.DataFrame]:
+    """Yield columns `line` and `text`, without blank lines and comments, up to any `##FASTA`."""
+    for block in source.line_blocks(first_line):
+        text, fasta, _ = (b"\n" + block.text).partition(b"\n##FASTA")
+        lines = pl.DataFrame({"text": text[1:].decode(errors="replace").split("\n")})
+        yield (
+            lines.with_row_index("line", block.first_line)
+            .with_columns(pl.col("text").str.strip_chars())
+            .filter(~pl.col("text").str.contains(r'^("?#|$)'))
+        )
+        if fasta:
+            return
+
+
+def reject(source: Source, frame: pl.DataFrame, is_bad: pl.Expr, problem: str) -> None:
+    """Raise an error for the first row that `is_bad`. `problem` may name the row's columns."""
+    bad = frame.filter(is_bad)
+    if len(bad):
+        row = bad.sort("line").row(0, named=True)
+        raise source.error(problem.format(**row), row["line"])
+
+
+def whole_number(text: pl.Expr) -> pl.Expr:
+    return text.str.strip_chars().cast(pl.Int64, strict=False)

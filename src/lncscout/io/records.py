@@ -1,0 +1,89 @@
+"""Batches from inputs that come one record at a time: FASTQ, and sequences in memory."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from lncscout.errors import InputError
+from lncscout.io.fasta import describe_bad_letter
+from lncscout.io.source import Source
+from lncscout.sequence.alphabet import NUCLEOTIDES
+from lncscout.sequence.batch import BATCH_BASES, MAX_TRANSCRIPT_LENGTH, TOO_LONG, Batch, batch_of
+
+IN_MEMORY = "sequences"
+_BATCH_RECORDS = 20_000
+
+
+class Record(NamedTuple):
+    id: str
+    title: bytes
+    letters: bytes
+    line: int | None = None
+
+
+def read_fastq(source: Source, first_line: int) -> Iterator[Record]:
+    """Read FASTQ of any line width. The qualities' length tells where a record ends."""
+    lines = (
+        (number, line)
+        for block in source.line_blocks(first_line)
+        for number, line in enumerate(map(bytes.strip, block.text.split(b"\n")), block.first_line)
+        if line
+    )
+    for number, header in lines:
+        if not header.startswith(b"@") or len(header) == 1:
+            raise source.error("expected a FASTQ header: '@' and an ID", number)
+        try:
+            name = header[1:].split(None, 1)[0].decode()
+        except UnicodeDecodeError:
+            raise source.error("this ID is not UTF-8 text", number) from None
+        pieces = []
+        for _, line in lines:
+            if line.startswith(b"+"):
+                break
+            pieces.append(line)
+        else:
+            raise source.error(f"{name!r} has no qualities; is the file truncated?", number)
+        letters = b"".join(pieces)
+        qualities = 0
+        while qualities < len(letters) and (following := next(lines, None)):
+            qualities += len(following[1])
+        if qualities != len(letters):
+            problem = f"{name!r} has {len(letters)} bases but {qualities} qualities"
+            raise source.error(f"{problem}; is the file truncated?", number)
+        yield Record(name, header[1:], letters, number)
+
+
+def read_objects(sequences: Iterable[Any]) -> Iterator[Record]:
+    """Read a mapping, or strings, (ID, sequence) pairs or Biopython-like records."""
+    items = sequences.items() if isinstance(sequences, Mapping) else sequences
+    for number, item in enumerate(items, 1):
+        sequence: Any
+        name, sequence = item if isinstance(item, tuple | list) and len(item) == 2 else (None, item)
+        if name is None:
+            name = getattr(item, "id", f"seq{number}")
+        sequence = getattr(sequence, "seq", getattr(sequence, "sequence", sequence))
+        if not isinstance(sequence, str | bytes) and not hasattr(sequence, "__bytes__"):
+            raise InputError(IN_MEMORY, f"{name!r} is {type(sequence).__name__}, not a sequence")
+        letters = sequence.encode() if isinstance(sequence, str) else bytes(sequence)
+        yield Record(str(name), str(name).encode(), letters.translate(None, b" \t\r\n"))
+
+
+def batch_records(source: str, records: Iterable[Record]) -> Iterator[Batch]:
+    group: list[Record] = []
+    bases = 0
+    for record in records:
+        if bad := record.letters.translate(None, NUCLEOTIDES):
+            raise InputError(source, describe_bad_letter(bad[0], record.title), record.line)
+        if len(record.letters) > MAX_TRANSCRIPT_LENGTH:
+            raise InputError(source, f"{record.id!r} is {TOO_LONG}", record.line)
+        group.append(record)
+        bases += len(record.letters)
+        if bases >= BATCH_BASES or len(group) >= _BATCH_RECORDS:
+            yield _batch_of(group)
+            group, bases = [], 0
+    if group:
+        yield _batch_of(group)
+
+
+def _batch_of(records: list[Record]) -> Batch:
+    ids, titles, sequences, _ = zip(*records, strict=True)
+    return batch_of(sequences, ids, titles)

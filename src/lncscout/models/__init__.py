@@ -1,0 +1,1 @@
+"""Learners, the model file and the bundled model."""

@@ -1,0 +1,261 @@
+"""The default model: three learners in a row, each passing on only what it is unsure of."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lncscout.arrays import Bytes, Floats, Ints, Longs
+from lncscout.features.evidence import (
+    ALL_COLUMNS,
+    COLUMNS,
+    QUICK_COLUMNS,
+    SCREEN_COLUMNS,
+    SIZE,
+    TRANSLATED_END,
+    TRANSLATED_START,
+    Scratch,
+    Strand,
+    Tables,
+    add_network,
+    add_opposite,
+    add_orfs,
+    add_paths,
+    load_strand,
+    new_scratch,
+    new_strand,
+)
+from lncscout.features.frameshifts import MIN_GAIN, MIN_GAIN_OF_ONE_SHIFT, follow_frameshifts
+from lncscout.features.units import MARGIN
+from lncscout.jit import as_int, kernel, subkernel
+from lncscout.models import perceptron, trees
+from lncscout.sequence.alphabet import ATG, encode_bases, is_stop, reverse_bases
+from lncscout.sequence.batch import Batch
+from lncscout.sequence.genetic_code import GeneticCode
+from lncscout.sequence.stretches import MIN_STRETCH, count_ambiguous, next_stretch, without_tails
+
+SMALL_LAYERS = (32, 16)
+LARGE_LAYERS = (128, 32)
+
+# Log-odds at which a stage's answer stands.
+_QUICK_CODING = 3.8
+_SCREEN_CODING = 3.5
+_SCREEN_NONCODING = -3.0
+_SCREEN_NONCODING_REVERSE = -2.0
+_RULED_OUT = -20.0
+_SECOND_ORF = COLUMNS.index("second_orf_score")
+_SUSPICIOUS_SECOND_ORF = 12.0
+_PATHS, _NETWORK_PATHS = COLUMNS.index("stretch_score"), COLUMNS.index("network_stretch_score")
+_SHIFTED_GAIN = COLUMNS.index("shifted_gain") - _PATHS
+
+HAS_START, HAS_STOP, FRAMESHIFTED, MAYBE_FRAMESHIFTED = 1, 2, 4, 8
+# One strand's result. ORF bounds are 0-based on that strand, and include the stop codon.
+CALL = np.dtype(
+    [
+        ("log_odds", "f4"),
+        ("log_odds_with_indels", "f4"),  # if the input is known to be error-prone
+        ("start", "i4"),
+        ("end", "i4"),
+        ("residues", "i4"),
+        ("traits", "i4"),
+    ]
+)
+
+
+class Learners(NamedTuple):
+    quick: Floats
+    screen: Floats
+    full: Floats
+    full_with_indels: Floats
+    tree_columns: Bytes
+    tree_values: Floats
+
+
+class Cascade(NamedTuple):
+    tables: Tables
+    learners: Learners
+
+
+class Scores(NamedTuple):
+    calls: np.ndarray  # (records, 2) of CALL, forward and reverse; log-odds are -inf if unscored
+    ambiguous: Ints  # bases per record
+    shifts: Ints  # per frameshift: record, strand, where reading leaves off and where it resumes
+    features: Floats  # the forward strand's, if asked for
+
+
+def score(cascade: Cascade, batch: Batch, code: GeneticCode, features: bool = False) -> Scores:
+    """Score both strands of each record. With `features`, every stage runs and rows are kept."""
+    longest = int(batch.lengths.max(initial=0))
+    calls = np.zeros((len(batch), 2), CALL)
+    calls["log_odds"] = calls["log_odds_with_indels"] = -np.inf
+    ambiguous = np.empty(len(batch), np.int32)
+    rows = np.zeros((len(batch) if features else 0, ALL_COLUMNS), np.float32)
+    shifts = np.empty((len(batch.letters) + 1, 4), np.int32)  # the worst case; mostly untouched
+    count = _score_records(
+        cascade.tables,
+        cascade.learners,
+        batch.letters,
+        batch.offsets,
+        code.standard_codons[: 0 if code.number == 1 else None],
+        new_strand(longest),
+        new_strand(longest),
+        new_scratch(longest),
+        np.empty((2, longest), np.uint8),
+        np.empty(longest + 1, np.int32),
+        np.empty(ALL_COLUMNS + sum(LARGE_LAYERS), np.float32),
+        np.empty(len(cascade.learners.tree_columns), np.uint8),
+        calls,
+        ambiguous,
+        shifts,
+        rows,
+    )
+    return Scores(calls, ambiguous, shifts[:count].copy(), rows)
+
+
+@subkernel
+def _describe_orf(
+    strand: Strand,
+    paths: Floats,
+    offset: int,
+    totals: Longs,
+    path: Ints,
+    call: np.void,
+    shifts: Ints,
+) -> int:
+    """Fill in a call's ORF. Write the positions of its frameshifts and return their number.
+
+    `paths` holds the path columns for the strand's current scores, or nothing to ignore shifts.
+    """
+    size = strand.found[SIZE]
+    codons = strand.padded[MARGIN : MARGIN + size]
+    start, end = strand.found[TRANSLATED_START], strand.found[TRANSLATED_END]
+    start = start % 3 if start < 0 else start
+    residues = (end - start) // 3
+    traits = shift_count = 0
+    if len(paths) and paths[_SHIFTED_GAIN] >= MIN_GAIN:
+        count, changes, gain = follow_frameshifts(
+            codons, strand.scores[:size], paths[0], totals, path
+        )
+        if gain >= (MIN_GAIN if changes > 1 else MIN_GAIN_OF_ONE_SHIFT):
+            start, end, residues, traits = path[count - 1], path[0] + 3, count, FRAMESHIFTED
+            while end < size and not is_stop(codons[end]):
+                end += 3
+                residues += 1
+            for i in range(count - 2, -1, -1):
+                if path[i] - path[i + 1] != 3:
+                    shifts[shift_count, 2] = offset + path[i + 1] + 3
+                    shifts[shift_count, 3] = offset + path[i]
+                    shift_count += 1
+        elif gain >= MIN_GAIN:
+            traits = MAYBE_FRAMESHIFTED
+    traits |= HAS_START * (strand.padded[MARGIN + start] == ATG) | HAS_STOP * (end < size)
+    call["start"], call["end"] = offset + start, offset + end + 3 * (end < size)
+    call["residues"], call["traits"] = residues, traits
+    return shift_count
+
+
+@kernel
+def _score_records(
+    tables: Tables,
+    learners: Learners,
+    letters: Bytes,
+    offsets: Longs,
+    standard_codons: Bytes,
+    forward: Strand,
+    reverse: Strand,
+    scratch: Scratch,
+    bases: Bytes,
+    path: Ints,
+    layers: Floats,
+    nodes: Bytes,
+    calls: np.ndarray,
+    ambiguous: Ints,
+    shifts: Ints,
+    rows: Floats,
+) -> int:
+    thorough = len(rows) > 0
+    small_wide, small_narrow = as_int(SMALL_LAYERS[0]), as_int(SMALL_LAYERS[1])
+    large_wide, large_narrow = as_int(LARGE_LAYERS[0]), as_int(LARGE_LAYERS[1])
+    shift_count = 0
+    for record in range(len(offsets) - 1):
+        length = offsets[record + 1] - offsets[record]
+        given = bases[0][:length]
+        encode_bases(letters[offsets[record] : offsets[record + 1]], given)
+        ambiguous[record] = count_ambiguous(given)
+        end, limit = without_tails(given)
+        while end < limit:
+            start, end = next_stretch(given, end, limit) if ambiguous[record] else (end, limit)
+            if end - start < MIN_STRETCH:
+                continue
+
+            forward_odds = reverse_odds = _RULED_OUT
+            for side in range(2):
+                strand, stretch = forward, given[start:end]
+                if side:
+                    strand, stretch = reverse, bases[1][: end - start]
+                    reverse_bases(given[start:end], stretch)
+                load_strand(stretch, standard_codons, strand.padded, strand.found)
+                add_orfs(tables, strand, scratch.totals)
+                odds = perceptron.predict(
+                    strand.features[:QUICK_COLUMNS],
+                    learners.quick,
+                    small_wide,
+                    small_narrow,
+                    layers,
+                )
+                forward_odds, reverse_odds = (forward_odds, odds) if side else (odds, reverse_odds)
+                if forward_odds > _QUICK_CODING and not thorough:
+                    break
+            settled = forward_odds > _QUICK_CODING and not thorough
+            if not settled:
+                add_paths(forward)
+                add_paths(reverse)
+                add_opposite(forward.features, reverse.features)
+                add_opposite(reverse.features, forward.features)
+
+            for side in range(1 if settled or thorough else 2):
+                strand, odds = (reverse, reverse_odds) if side else (forward, forward_odds)
+                features = strand.features
+                paths = features[_PATHS:]
+                if settled and features[_SECOND_ORF] > _SUSPICIOUS_SECOND_ORF:
+                    add_paths(strand)
+                elif settled:
+                    paths = paths[:0]
+                odds_with_indels = odds
+                if odds <= _QUICK_CODING or thorough:
+                    odds = perceptron.predict(
+                        features[:SCREEN_COLUMNS], learners.screen, small_wide, small_narrow, layers
+                    )
+                    odds_with_indels = odds
+                    floor = _SCREEN_NONCODING_REVERSE if side else _SCREEN_NONCODING
+                    if floor < odds < _SCREEN_CODING or thorough:
+                        add_network(tables, strand, scratch)
+                        paths = features[_NETWORK_PATHS:]
+                        odds = perceptron.predict(
+                            features, learners.full, large_wide, large_narrow, layers
+                        )
+                        odds_with_indels = perceptron.predict(
+                            features, learners.full_with_indels, large_wide, large_narrow, layers
+                        )
+                        odds += trees.predict(
+                            features, learners.tree_columns, learners.tree_values, nodes
+                        )
+                call = calls[record, side]
+                if odds > call["log_odds"]:
+                    call["log_odds"], call["log_odds_with_indels"] = odds, odds_with_indels
+                    offset = length - end if side else start
+                    added = _describe_orf(
+                        strand,
+                        paths if max(odds, odds_with_indels) > 0 else paths[:0],
+                        offset,
+                        scratch.totals,
+                        path,
+                        call,
+                        shifts[shift_count:],
+                    )
+                    for i in range(shift_count, shift_count + added):
+                        shifts[i, 0], shifts[i, 1] = record, side
+                    shift_count += added
+                    if thorough:
+                        for column in range(ALL_COLUMNS):
+                            rows[record, column] = features[column]
+    return shift_count

@@ -1,0 +1,54 @@
+"""Boosted trees as full binary trees of one depth, which can be walked without branches."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lncscout.arrays import Bytes, Floats
+from lncscout.jit import subkernel
+
+DEPTH = 6
+LEAVES = 1 << DEPTH
+
+
+class Forest(NamedTuple):
+    """One row per tree. Node `k` has children `2k` and `2k + 1`; the root is node 1."""
+
+    columns: Bytes  # (trees, LEAVES)
+    values: Floats  # (trees, 2 * LEAVES): the inner nodes' thresholds, then the leaves' scores
+
+
+def from_lightgbm(dump: dict[str, Any]) -> Forest:
+    trees = dump["tree_info"]
+    forest = Forest(
+        np.zeros((len(trees), LEAVES), np.uint8), np.zeros((len(trees), 2 * LEAVES), np.float32)
+    )
+
+    def fill(tree: int, index: int, node: dict[str, Any]) -> None:
+        if index >= LEAVES:
+            forest.values[tree, index] = node["leaf_value"]
+            return
+        forest.columns[tree, index] = node.get("split_feature", 0)
+        forest.values[tree, index] = node.get("threshold", 0)
+        fill(tree, 2 * index, node.get("left_child", node))
+        fill(tree, 2 * index + 1, node.get("right_child", node))
+
+    for number, tree in enumerate(trees):
+        fill(number, 1, tree["tree_structure"])
+    return forest
+
+
+@subkernel
+def predict(features: Floats, columns: Bytes, values: Floats, nodes: Bytes) -> float:
+    """The log-odds for one row. All trees descend together, so that their loads overlap."""
+    trees = len(columns)
+    for tree in range(trees):
+        nodes[tree] = 1
+    for _ in range(DEPTH):
+        for tree in range(trees):
+            node = nodes[tree]
+            nodes[tree] = 2 * node + (features[columns[tree, node]] > values[tree, node])
+    total = 0.0
+    for tree in range(trees):
+        total += values[tree, nodes[tree]]
+    return total

@@ -1,0 +1,1 @@
+"""Transcripts in memory: batches, genetic codes and simulated variants."""

@@ -1,0 +1,75 @@
+import gzip
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+from Bio import SeqIO
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+SHARED = ROOT.parent / "shared" / "data"
+TRANSCRIPTS, GENOME, GTF = (
+    DATA / name for name in ("transcripts.fa.gz", "genome.fa.gz", "annotation.gtf.gz")
+)
+COMMAND = [sys.executable, "-m", "lncscout"]
+needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def run(*arguments, status=0, **options):
+    result = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, **options)
+    assert result.returncode == status, result.stderr.decode()
+    return result
+
+
+def read_table(source):
+    source = io.BytesIO(source) if isinstance(source, bytes) else source
+    return pl.read_csv(source, separator="\t", null_values="NA", quote_char=None)
+
+
+def text_of(path):
+    data = Path(path).read_bytes()
+    return (gzip.decompress(data) if str(path).endswith(".gz") else data).decode()
+
+
+def read_records(path):
+    return list(SeqIO.parse(io.StringIO(text_of(path)), "fasta"))
+
+
+def read_sequences(path):
+    return {record.id: str(record.seq) for record in read_records(path)}
+
+
+def as_fasta(sequences):
+    return "".join(f">{name}\n{sequence}\n" for name, sequence in sequences.items())
+
+
+def reverse_complement(sequence):
+    return sequence.translate(str.maketrans("ACGT", "TGCA"))[::-1]
+
+
+@pytest.fixture(scope="session")
+def mrnas():
+    records = read_records(TRANSCRIPTS)
+    return {r.id: str(r.seq) for r in records if r.description.endswith("protein_coding")}
+
+
+@pytest.fixture(scope="session")
+def lncrnas(mrnas):
+    return {name: text for name, text in read_sequences(TRANSCRIPTS).items() if name not in mrnas}
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(content, name="input"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file

@@ -1,0 +1,40 @@
+"""Rebuild the bundled model from a corpus folder."""
+
+import argparse
+import logging
+import sys
+from collections import Counter
+from pathlib import Path
+
+from lncscout.errors import LncscoutError
+from lncscout.io.outputs import open_outputs
+from lncscout.models.storage import DEFAULT_MODEL, serialise
+from training.build import build
+from training.corpus import read_corpus
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m training", description=__doc__)
+    parser.add_argument("corpus", type=Path, help="folder of SPECIES.CLASS.fa.gz files")
+    parser.add_argument("-o", "--output", default=DEFAULT_MODEL, help="default: the bundled model")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--without", nargs="+", default=[], metavar="SPECIES")
+    parser.add_argument("--effort", type=float, default=1.0, help="scales steps and trees")
+    options = parser.parse_args()
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%X")
+
+    with open_outputs({"model": options.output}, []) as outputs:
+        corpus = read_corpus(options.corpus, options.without)
+        description = {
+            "name": Path(options.output).stem,
+            "seed": options.seed,
+            "effort": options.effort,
+            "corpus": Counter(f"{t.species}.{t.kind}" for t in corpus),
+        }
+        outputs["model"].write(serialise(build(corpus, options.seed, options.effort), description))
+
+
+try:
+    main()
+except LncscoutError as error:
+    sys.exit(f"error: {error}")

@@ -1,0 +1,121 @@
+"""Fit the cascade's perceptrons and trees to feature rows."""
+
+from itertools import pairwise
+
+import lightgbm
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from lncscout.arrays import Doubles, Flags, Floats
+from lncscout.features.evidence import ALL_COLUMNS, QUICK_COLUMNS, SCREEN_COLUMNS
+from lncscout.models import perceptron, trees
+from lncscout.models.cascade import LARGE_LAYERS, SMALL_LAYERS, Learners
+
+_BATCH = 512
+_LEARNING_RATE = 5e-3
+_WEIGHT_DECAY = 0.1
+_TREE_SETTINGS = {
+    "objective": "binary",
+    "learning_rate": 0.1,
+    "max_depth": trees.DEPTH,
+    "num_leaves": trees.LEAVES,
+    "min_data_in_leaf": 100,
+    "feature_fraction": 0.3,
+    "lambda_l2": 20,
+    "max_bin": 63,
+    "deterministic": True,
+    "force_row_wise": True,
+    "num_threads": 2,
+    "verbose": -1,
+}
+
+
+def blank_learners() -> Learners:
+    """Learners that always answer 0, for computing features before there is a model."""
+    return Learners(
+        np.zeros(perceptron.parameter_count(QUICK_COLUMNS, *SMALL_LAYERS), np.float32),
+        np.zeros(perceptron.parameter_count(SCREEN_COLUMNS, *SMALL_LAYERS), np.float32),
+        np.zeros(perceptron.parameter_count(ALL_COLUMNS, *LARGE_LAYERS), np.float32),
+        np.zeros(perceptron.parameter_count(ALL_COLUMNS, *LARGE_LAYERS), np.float32),
+        *trees.from_lightgbm({"tree_info": []}),
+    )
+
+
+def fit_learners(
+    rows: Floats, coding: Flags, weights: Doubles, noisy: Flags, rounds: int, seed: int
+) -> Learners:
+    """`noisy` marks the examples with frequent indels."""
+
+    def fit(columns: int, layers: tuple[int, int], dropout: float, noisy_weight: float) -> Floats:
+        shifted = weights * np.where(noisy, noisy_weight, 1)
+        return fit_perceptron(rows[:, :columns], coding, shifted, layers, dropout, seed)
+
+    with threadpool_limits(1):
+        quick = fit(QUICK_COLUMNS, SMALL_LAYERS, 0, 1)
+        screen = fit(SCREEN_COLUMNS, SMALL_LAYERS, 0, 10)  # it screens for both last learners
+        full = fit(ALL_COLUMNS, LARGE_LAYERS, 0.15, 1)
+        full_with_indels = fit(ALL_COLUMNS, LARGE_LAYERS, 0.25, 64)
+    data = lightgbm.Dataset(rows, coding, weight=weights / weights.mean())
+    booster = lightgbm.train(_TREE_SETTINGS | {"seed": seed}, data, rounds)
+    forest = trees.from_lightgbm(booster.dump_model())
+    # The last stage adds the two, so halving each gives their mean.
+    full[-LARGE_LAYERS[1] - 1 :] /= 2
+    forest.values[:, trees.LEAVES :] /= 2
+    return Learners(quick, screen, full, full_with_indels, *forest)
+
+
+def fit_perceptron(
+    rows: Floats,
+    coding: Flags,
+    weights: Doubles,
+    layers: tuple[int, int],
+    dropout: float,
+    seed: int,
+    epochs: int = 10,
+) -> Floats:
+    """Minimise the weighted log-loss with AdamW; return the flat array that `predict` reads."""
+    rng = np.random.default_rng(seed)
+    weights = weights / weights.mean()
+    inputs = perceptron.compress(rows)
+    means, scales = inputs.mean(axis=0, dtype=float), 1 / (inputs.std(axis=0, dtype=float) + 1e-6)
+    inputs -= means
+    inputs *= scales
+    np.clip(inputs, -perceptron.INPUT_LIMIT, perceptron.INPUT_LIMIT, out=inputs)
+    # Each layer is a matrix whose last row is the bias.
+    matrices = [
+        rng.normal(0, before**-0.5, (before + 1, after)).astype(np.float32)
+        for before, after in pairwise((rows.shape[1], *layers, 1))
+    ]
+    momenta, spreads = ([np.zeros_like(matrix) for matrix in matrices] for _ in range(2))
+    batches = max(len(rows) // _BATCH, 1)
+    order = (
+        part for _ in range(epochs) for part in np.array_split(rng.permutation(len(rows)), batches)
+    )
+    for step, part in enumerate(order, 1):
+        kept = (rng.random((len(part), layers[0]), np.float32) >= dropout).astype(np.float32)
+        kept /= 1 - dropout
+        gradients = _gradients(matrices, inputs[part], coding[part], weights[part], kept)
+        done = step / (epochs * batches)
+        rate = _LEARNING_RATE * min(done * 10, 1 - done)
+        for matrix, gradient, momentum, spread in zip(
+            matrices, gradients, momenta, spreads, strict=True
+        ):
+            momentum += 0.1 * (gradient + 1e-15 - momentum)  # denormal numbers are slow
+            spread += max(0.002, 1 / step) * (gradient**2 + 1e-20 - spread)
+            matrix -= rate * (momentum / (np.sqrt(spread) + 1e-8) + _WEIGHT_DECAY * matrix)
+    return np.concatenate([means, scales, *(m.ravel() for m in matrices)]).astype(np.float32)
+
+
+def _gradients(
+    matrices: list[Floats], inputs: Floats, coding: Flags, weights: Doubles, kept: Floats
+) -> list[Floats]:
+    first, second, last = matrices
+    wide = np.maximum(inputs @ first[:-1] + first[-1], 0) * kept
+    narrow = np.maximum(wide @ second[:-1] + second[-1], 0)
+    log_odds = (narrow @ last[:-1] + last[-1])[:, 0].clip(-20, 20)
+    error = (1 / (1 + np.exp(-log_odds)) - coding) * weights / len(inputs)
+    last_error = error.astype(np.float32)[:, None]
+    narrow_error = last_error * last[:-1].T * (narrow > 0)
+    wide_error = narrow_error @ second[:-1].T * (wide > 0) * kept
+    pairs = ((inputs, wide_error), (wide, narrow_error), (narrow, last_error))
+    return [np.vstack([values.T @ errors, errors.sum(axis=0)]) for values, errors in pairs]
