@@ -9,36 +9,24 @@ import os
 import random
 import shutil
 import statistics
-import subprocess
 import sys
-import time
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
+from lncscout.benchmarking import tools
+from lncscout.benchmarking.tools import Cost
 from lncscout.io.fasta import format_fasta, read_fasta
 
 LNCSCOUT = [sys.executable, "-m", "lncscout", "classify", "-o", "calls.tsv"]
 LIBRARY = [sys.executable, "-c", "import sys, lncscout; lncscout.classify(sys.argv[1], threads=2)"]
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
 def measure(command: list[str], repeats: int) -> Cost:
     """The median wall time and the highest peak memory."""
-    seconds, megabytes = [], []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        # GNU time, because a child of this process would inherit our own peak memory.
-        subprocess.run(
-            ["time", "-f", "%M", "-o", "peak", *command], check=True, capture_output=True
-        )
-        seconds.append(time.perf_counter() - started)
-        megabytes.append(int(Path("peak").read_text()) / 1000)
+    seconds, megabytes = zip(
+        *(tools.measure(command[0], command) for _ in range(repeats)), strict=True
+    )
     return Cost(statistics.median(seconds), max(megabytes))
 
 
@@ -71,6 +59,8 @@ def time_fasta(sequences: list[bytes], cpc2: str, repeats: int) -> None:
             peer,
         )
     report("150 Mb, library", measure([*LIBRARY, "usual.fa"], repeats), peer)
+    with_origin = [*LNCSCOUT, "usual.fa", "-t", "1", "--origin", "mammal"]
+    report("150 Mb, `--threads 1 --origin mammal`", measure(with_origin, repeats), peer)
     Path("usual.fa.gz").write_bytes(gzip.compress(Path("usual.fa").read_bytes(), 2))
     report("150 Mb, gzipped", measure([*LNCSCOUT, "usual.fa.gz", "-t", "2"], repeats), peer)
     write_sample("large.fa", sequences, 1500e6)

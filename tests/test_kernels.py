@@ -21,7 +21,7 @@ from lncscout.sequence import alphabet
 from lncscout.sequence.batch import batch_of
 from lncscout.sequence.genetic_code import STANDARD_RESIDUES, genetic_code
 
-CASCADE = storage.load(storage.DEFAULT_MODEL)[0]
+CASCADE = storage.load_coding_model(None)[0]
 STOPS = ("TAA", "TAG", "TGA")
 codon_scores = st.lists(st.integers(STOP_SCORE, MAX_SCORE), min_size=1, max_size=200)
 

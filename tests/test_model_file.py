@@ -12,7 +12,7 @@ BUNDLED = Path(storage.DEFAULT_MODEL).read_bytes()
 
 
 def test_a_saved_model_gives_the_same_calls(write):
-    copy = write(storage.serialise(*storage.load(storage.DEFAULT_MODEL)))
+    copy = write(storage.serialise(storage.load(storage.DEFAULT_MODEL)))
     assert classify(TRANSCRIPTS, model=copy).equals(classify(TRANSCRIPTS))
     assert len(BUNDLED) < 19_000_000
 
@@ -35,10 +35,10 @@ def test_damage_is_reported(write, damage):
 
 
 def test_indices_that_kernels_would_follow_are_checked(write):
-    cascade, description = storage.load(storage.DEFAULT_MODEL)
-    cascade.learners.tree_columns[0, 1] = 255
+    model = storage.load(storage.DEFAULT_MODEL)
+    model.cascade.learners.tree_columns[0, 1] = 255
     with pytest.raises(ModelError, match="damaged"):
-        storage.load(write(storage.serialise(cascade, description)))
+        storage.load(write(storage.serialise(model)))
 
 
 def test_a_newer_format_asks_for_an_upgrade(write):

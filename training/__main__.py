@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lncscout.errors import LncscoutError
 from lncscout.io.outputs import open_outputs
-from lncscout.models.storage import DEFAULT_MODEL, serialise
+from lncscout.models.storage import DEFAULT_MODEL, Model, serialise
 from training.build import build
 from training.corpus import read_corpus
 
@@ -25,13 +25,14 @@ def main() -> None:
 
     with open_outputs({"model": options.output}, []) as outputs:
         corpus = read_corpus(options.corpus, options.without)
-        description = {
-            "name": Path(options.output).stem,
+        provenance = {
             "seed": options.seed,
             "effort": options.effort,
             "corpus": Counter(f"{t.species}.{t.kind}" for t in corpus),
         }
-        outputs["model"].write(serialise(build(corpus, options.seed, options.effort), description))
+        cascade = build(corpus, options.seed, options.effort)
+        model = Model(Path(options.output).stem, cascade, provenance=provenance)
+        outputs["model"].write(serialise(model))
 
 
 try:

@@ -18,11 +18,12 @@ from lncscout.features.evidence import ALL_COLUMNS, Tables
 from lncscout.models.cascade import Cascade, score
 from lncscout.sequence.batch import batch_of
 from lncscout.sequence.genetic_code import genetic_code
-from training.corpus import FOLDS, Transcript
+from lncscout.training.examples import Example, balanced_weights, make_examples
+from lncscout.training.network import fit_network, prepare_runs
+from lncscout.training.transcripts import Transcript
+from training.corpus import FOLDS
 from training.counted_tables import count_tables
-from training.examples import Example, balanced_weights, make_examples
 from training.learners import blank_learners, fit_learners
-from training.network import fit_network, prepare_runs
 
 T = TypeVar("T")
 NETWORK_STEPS = 80_000

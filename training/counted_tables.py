@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from lncscout.arrays import Bytes, Doubles, Longs, Shorts, Words
+from lncscout.arrays import Bytes, Doubles, Longs, Shorts
 from lncscout.features import codon_network
 from lncscout.features.composition import COMPOSITION_CLASSES, composition_class, gc_and_cpg
 from lncscout.features.evidence import Tables
 from lncscout.features.flanks import HEAD
 from lncscout.features.orfs import CONTEXT_OFFSETS
-from lncscout.features.peptides import FILTER_BITS, WORD_SPAN, filter_bits, spell_words
+from lncscout.features.peptides import FILTER_BITS
 from lncscout.features.units import AMBIGUOUS_SCORE, MAX_SCORE, NAT, STOP_SCORE
 from lncscout.jit import kernel
 from lncscout.sequence.alphabet import (
@@ -19,11 +19,11 @@ from lncscout.sequence.alphabet import (
     STOPS,
     reverse_complement,
 )
-from training.corpus import Transcript, codons_of
+from lncscout.training.transcripts import Transcript, codons_of
+from lncscout.training.words import add_words
 
 _LEADER, _TRAILER, _LNCRNA_HEAD, _LNCRNA = range(4)
 _PSEUDOCOUNTS = 300
-_FAMILY_BITS = 24
 
 
 def count_tables(corpus: list[Transcript]) -> Tables:
@@ -55,13 +55,14 @@ def count_tables(corpus: list[Transcript]) -> Tables:
     start_contexts[:, AMBIGUOUS_CODON] = 0
     start_contexts[CONTEXT_OFFSETS.index(3) :, STOPS] = 0
 
-    families = np.unique([t.family for t in corpus], return_inverse=True)[1]
+    word_filter = np.zeros(1 << FILTER_BITS, np.uint64)
+    add_words(word_filter, corpus)
     return Tables(
         pair_scores.reshape(COMPOSITION_CLASSES, -1),
         np.ascontiguousarray(_fixed_point(antisense).reshape(COMPOSITION_CLASSES, -1)),
         _fixed_point(utr_pairs).reshape(COMPOSITION_CLASSES, 2, -1),
         start_contexts.astype(np.float32),
-        _word_filter(codons, spans, families),
+        word_filter,
         np.zeros(codon_network.ROWS * codon_network.HIDDEN, np.int8),
     )
 
@@ -114,38 +115,3 @@ def _count(
                 pairs[0, background, previous, codon] += weight
                 regions[_LNCRNA, background, previous, codon] += weight
                 regions[_LNCRNA_HEAD, background, previous, codon] += weight * (position < HEAD)
-
-
-def _word_filter(codons: Bytes, spans: Longs, families: Longs) -> Words:
-    words = np.empty(len(codons), np.uint64)
-    _spell(codons, words)
-    is_coding = spans[:, 3] > 0
-    lead = 3 * (WORD_SPAN - 1)
-    known = [words[at + start + lead : at + end - 3 : 3] for at, _, start, end in spans[is_coding]]
-    by_family = np.concatenate(
-        [
-            words[first + lead : last] << np.uint64(_FAMILY_BITS) | np.uint64(family)
-            for (first, last, _, _), family in zip(
-                spans[~is_coding], families[~is_coding], strict=True
-            )
-        ]
-    )
-    by_family.sort()
-    word = by_family >> np.uint64(_FAMILY_BITS)
-    in_two_families = (word[1:] == word[:-1]) & (by_family[1:] != by_family[:-1])
-    word_filter = np.zeros(1 << FILTER_BITS, np.uint64)
-    _insert(np.concatenate(known), False, word_filter)
-    _insert(word[1:][in_two_families], True, word_filter)
-    return word_filter
-
-
-@kernel
-def _spell(codons: Bytes, words: Words) -> None:
-    spell_words(codons, words)
-
-
-@kernel
-def _insert(words: Words, as_repeats: bool, word_filter: Words) -> None:
-    for word in words:
-        slot, known, repeat = filter_bits(word)
-        word_filter[slot] |= repeat if as_repeats else known

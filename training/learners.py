@@ -10,24 +10,11 @@ from lncscout.arrays import Doubles, Flags, Floats
 from lncscout.features.evidence import ALL_COLUMNS, QUICK_COLUMNS, SCREEN_COLUMNS
 from lncscout.models import perceptron, trees
 from lncscout.models.cascade import LARGE_LAYERS, SMALL_LAYERS, Learners
+from lncscout.training.adam import Adam
 
 _BATCH = 512
 _LEARNING_RATE = 5e-3
 _WEIGHT_DECAY = 0.1
-_TREE_SETTINGS = {
-    "objective": "binary",
-    "learning_rate": 0.1,
-    "max_depth": trees.DEPTH,
-    "num_leaves": trees.LEAVES,
-    "min_data_in_leaf": 100,
-    "feature_fraction": 0.3,
-    "lambda_l2": 20,
-    "max_bin": 63,
-    "deterministic": True,
-    "force_row_wise": True,
-    "num_threads": 2,
-    "verbose": -1,
-}
 
 
 def blank_learners() -> Learners:
@@ -56,7 +43,7 @@ def fit_learners(
         full = fit(ALL_COLUMNS, LARGE_LAYERS, 0.15, 1)
         full_with_indels = fit(ALL_COLUMNS, LARGE_LAYERS, 0.25, 64)
     data = lightgbm.Dataset(rows, coding, weight=weights / weights.mean())
-    booster = lightgbm.train(_TREE_SETTINGS | {"seed": seed}, data, rounds)
+    booster = lightgbm.train(trees.LIGHTGBM_SETTINGS | {"seed": seed}, data, rounds)
     forest = trees.from_lightgbm(booster.dump_model())
     # The last stage adds the two, so halving each gives their mean.
     full[-LARGE_LAYERS[1] - 1 :] /= 2
@@ -86,23 +73,15 @@ def fit_perceptron(
         rng.normal(0, before**-0.5, (before + 1, after)).astype(np.float32)
         for before, after in pairwise((rows.shape[1], *layers, 1))
     ]
-    momenta, spreads = ([np.zeros_like(matrix) for matrix in matrices] for _ in range(2))
     batches = max(len(rows) // _BATCH, 1)
+    adam = Adam(matrices, epochs * batches, _LEARNING_RATE, _WEIGHT_DECAY)
     order = (
         part for _ in range(epochs) for part in np.array_split(rng.permutation(len(rows)), batches)
     )
-    for step, part in enumerate(order, 1):
+    for part in order:
         kept = (rng.random((len(part), layers[0]), np.float32) >= dropout).astype(np.float32)
         kept /= 1 - dropout
-        gradients = _gradients(matrices, inputs[part], coding[part], weights[part], kept)
-        done = step / (epochs * batches)
-        rate = _LEARNING_RATE * min(done * 10, 1 - done)
-        for matrix, gradient, momentum, spread in zip(
-            matrices, gradients, momenta, spreads, strict=True
-        ):
-            momentum += 0.1 * (gradient + 1e-15 - momentum)  # denormal numbers are slow
-            spread += max(0.002, 1 / step) * (gradient**2 + 1e-20 - spread)
-            matrix -= rate * (momentum / (np.sqrt(spread) + 1e-8) + _WEIGHT_DECAY * matrix)
+        adam.update(_gradients(matrices, inputs[part], coding[part], weights[part], kept))
     return np.concatenate([means, scales, *(m.ravel() for m in matrices)]).astype(np.float32)
 
 

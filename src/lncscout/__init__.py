@@ -1,11 +1,14 @@
 """Tell coding from non-coding transcripts in any eukaryote."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from lncscout.errors import InputError, LncscoutError, ModelError, OutputError, UsageError
 
 if TYPE_CHECKING:
+    from lncscout.benchmarking.run import benchmark
     from lncscout.classifier import Classifier, classify
+    from lncscout.training.run import train
 
 __version__ = "0.1.0"
 __all__ = [
@@ -15,18 +18,24 @@ __all__ = [
     "ModelError",
     "OutputError",
     "UsageError",
+    "benchmark",
     "classify",
+    "train",
 ]
+_HOMES = {
+    "Classifier": "classifier",
+    "benchmark": "benchmarking.run",
+    "classify": "classifier",
+    "train": "training.run",
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name):
         """Import Numba and Polars on first use, so that `lncscout --help` is quick."""
-        if name not in __all__:
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from lncscout import classifier
-
-        return getattr(classifier, name)
+        return getattr(import_module(f"lncscout.{_HOMES[name]}"), name)
 
     def __dir__():
         return __all__

@@ -1,7 +1,6 @@
 """The library's front door for classification."""
 
-from functools import cache
-from typing import Any, get_args
+from typing import Any
 
 import polars as pl
 
@@ -9,25 +8,15 @@ from lncscout.classification.census import IndelOption, StrandOption
 from lncscout.classification.export import SplitBy, export, gtf_outputs, needs_sequences
 from lncscout.classification.inputs import Transcripts, open_input, path_of
 from lncscout.classification.layouts import Layout
-from lncscout.classification.results import Progress, Settings, score_input
-from lncscout.classification.table import SCHEMA
-from lncscout.errors import UsageError
+from lncscout.classification.results import Progress, score_input
+from lncscout.classification.settings import Settings
+from lncscout.classification.table import empty_table
+from lncscout.errors import UsageError, check_choice
 from lncscout.io.outputs import open_outputs
 from lncscout.io.source import StrPath
 from lncscout.models import storage
-from lncscout.models.cascade import Cascade
-from lncscout.parallel import default_threads
+from lncscout.parallel import thread_count
 from lncscout.sequence import genetic_code as genetic_codes
-
-
-@cache
-def _default_model() -> tuple[Cascade, dict[str, Any]]:
-    return storage.load(storage.DEFAULT_MODEL)
-
-
-def _check_choice(name: str, value: str, choices: Any) -> None:
-    if value not in get_args(choices):
-        raise UsageError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}")
 
 
 class Classifier:
@@ -35,6 +24,8 @@ class Classifier:
 
     Args:
         model: A model file; by default, the bundled model for all eukaryotes.
+        origin: Also tell lncRNAs from background, with a bundled model (`mammal`, `fly`, `plant`,
+            `yeast`) or a file from `train`.
         strand: Read transcripts as given (`forward`), in either direction (`both`), or decide
             from each input as a whole (`auto`).
         indels: Whether insertions and deletions are `rare`, as in assemblies, or `frequent`, as in
@@ -48,30 +39,31 @@ class Classifier:
         self,
         model: StrPath | None = None,
         *,
+        origin: StrPath | None = None,
         strand: StrandOption = "auto",
         indels: IndelOption = "auto",
         genetic_code: int = 1,
         uncertain: tuple[float, float] = (0.1, 0.9),
         threads: int | None = None,
     ) -> None:
-        _check_choice("strand", strand, StrandOption)
-        _check_choice("indels", indels, IndelOption)
+        check_choice("strand", strand, StrandOption)
+        check_choice("indels", indels, IndelOption)
         low, high = uncertain
         if not 0 <= low <= 0.5 <= high <= 1:
             raise UsageError("the uncertain band needs 0 <= LOW <= 0.5 <= HIGH <= 1")
-        if threads is not None and threads < 1:
-            raise UsageError("threads must be at least 1")
         code = genetic_codes.genetic_code(genetic_code)
-        cascade, description = _default_model() if model is None else storage.load(model)
-        self._model = model or storage.DEFAULT_MODEL
+        cascade, loaded = storage.load_coding_model(model)
+        self._model_files = [model or storage.DEFAULT_MODEL, origin]
         self._settings = Settings(
             cascade,
-            description["name"],
+            loaded.name,
+            loaded.cutoff,
+            None if origin is None else storage.load_origin_model(origin),
             code,
             strand,
             indels,
             (low, high),
-            threads or default_threads(),
+            thread_count(threads),
         )
 
     def classify(
@@ -95,7 +87,7 @@ class Classifier:
             score_input(self._settings, source, gene_map) as results,
         ):
             tables = [table for table, _ in results.tables()]
-        return pl.concat(tables) if tables else SCHEMA.to_frame()
+        return pl.concat(tables) if tables else empty_table(self._settings)
 
     def write(
         self,
@@ -119,8 +111,10 @@ class Classifier:
         The files appear together when all is done; after an error, none does. `progress` is
         called with the number of records scored and, if known, the fraction of the input.
         """
-        _check_choice("layout", layout, Layout)
-        _check_choice("split_by", split_by, SplitBy)
+        check_choice("layout", layout, Layout)
+        check_choice("split_by", split_by, SplitBy)
+        if layout != "lncscout" and self._settings.origin:
+            raise UsageError(f"the {layout} layout has no columns for --origin")
         wanted = {
             "table": table,
             "coding": coding,
@@ -131,7 +125,9 @@ class Classifier:
             "summary": summary,
         }
         paths = {key: path for key, path in wanted.items() if path is not None}
-        inputs = [path for path in (path_of(transcripts), genome, gene_map, self._model) if path]
+        inputs = [
+            path for path in (path_of(transcripts), genome, gene_map, *self._model_files) if path
+        ]
         with open_outputs(paths, inputs) as outputs:
             as_gtf = gtf_outputs(outputs, from_annotation=genome is not None)
             keep_sequences = needs_sequences(outputs, as_gtf, layout)
@@ -148,6 +144,7 @@ def classify(
     genome: StrPath | None = None,
     gene_map: StrPath | None = None,
     model: StrPath | None = None,
+    origin: StrPath | None = None,
     strand: StrandOption = "auto",
     indels: IndelOption = "auto",
     genetic_code: int = 1,
@@ -157,6 +154,7 @@ def classify(
     """Classify transcripts in one call. See `Classifier` and `Classifier.classify`."""
     classifier = Classifier(
         model,
+        origin=origin,
         strand=strand,
         indels=indels,
         genetic_code=genetic_code,

@@ -1,5 +1,7 @@
 """The errors that lncscout raises on purpose. Each reads as one line."""
 
+from typing import Any, get_args
+
 
 class LncscoutError(Exception):
     """Base class of every error that a user can cause and fix."""
@@ -29,3 +31,8 @@ class OutputError(LncscoutError):
 
 class UsageError(LncscoutError, ValueError):
     """Options are out of range or contradict each other."""
+
+
+def check_choice(name: str, value: str, literal: Any) -> None:
+    if value not in get_args(literal):
+        raise UsageError(f"{name} must be one of {', '.join(get_args(literal))}, not {value!r}")

@@ -6,13 +6,19 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from lncscout.errors import UsageError
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 _MAX_DEFAULT_THREADS = 8  # beyond this, reading the input is the limit
 
 
-def default_threads() -> int:
+def thread_count(requested: int | None) -> int:
+    if requested is not None:
+        if requested < 1:
+            raise UsageError("threads must be at least 1")
+        return requested
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _MAX_DEFAULT_THREADS)
 

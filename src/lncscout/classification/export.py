@@ -15,7 +15,7 @@ from lncscout.classification.layouts import FOREIGN_LAYOUTS, Layout
 from lncscout.classification.orfs import coding_sequences, translate_all
 from lncscout.classification.results import Results
 from lncscout.classification.spool import Part
-from lncscout.classification.table import CODING, DECIMALS, NONCODING, SCHEMA, UNSCORED
+from lncscout.classification.table import CODING, DECIMALS, NONCODING, UNSCORED, empty_table
 from lncscout.errors import UsageError
 from lncscout.io.annotation import format_gtf
 from lncscout.io.fasta import format_fasta
@@ -55,9 +55,10 @@ def export(
     label_column = "gene_label" if by == "gene" else "label"
     counts: Counter[str] = Counter()
     flags: Counter[str] = Counter()
+    origins: Counter[str] = Counter()
     labels = []
     if "table" in outputs and not results.spool.records:
-        outputs["table"].write(_as_tsv(SCHEMA.to_frame(), True))
+        outputs["table"].write(_as_tsv(empty_table(results.settings), True))
     for table, part in results.tables():
         if "table" in outputs:
             convert = FOREIGN_LAYOUTS.get(layout)
@@ -69,6 +70,8 @@ def export(
         if as_gtf:
             labels.append(table[label_column])
         counts.update(_count(table["label"]))
+        if results.settings.origin:
+            origins.update(_count(table["origin"].drop_nulls()))
         counts["uncertain"] += len(table.filter(~pl.col("confident"), pl.col("label") != UNSCORED))
         for joined, count in _count(table["flags"]).items():
             flags.update(dict.fromkeys(filter(None, joined.split(",")), count))
@@ -77,7 +80,7 @@ def export(
         outputs[label].write(format_gtf(results.source.annotation, pl.concat(labels) == label))
     if "genes" in outputs and results.genes is not None:
         outputs["genes"].write(_as_tsv(results.genes, True))
-    summary = _summarise(results, counts, flags)
+    summary = _summarise(results, counts, flags, origins)
     if "summary" in outputs:
         outputs["summary"].write(json.dumps(summary, indent=2).encode() + b"\n")
     return summary
@@ -131,7 +134,9 @@ def _write_orfs(
         outputs["peptides"].write(format_fasta(zip(titles, translate_all(orfs, code), strict=True)))
 
 
-def _summarise(results: Results, counts: Counter[str], flags: Counter[str]) -> dict[str, Any]:
+def _summarise(
+    results: Results, counts: Counter[str], flags: Counter[str], origins: Counter[str]
+) -> dict[str, Any]:
     settings, genes = results.settings, None
     if results.genes is not None:
         genes = dict.fromkeys(_LABELS, 0) | _count(results.genes["label"])
@@ -140,6 +145,7 @@ def _summarise(results: Results, counts: Counter[str], flags: Counter[str]) -> d
         "lncscout_version": __version__,
         "input": results.source.name,
         "model": settings.model_name,
+        "cutoff": settings.cutoff,
         "genetic_code": settings.code.number,
         "uncertain_band": list(settings.uncertain),
         "strand": {"option": settings.strand, "used": results.strand},
@@ -150,5 +156,6 @@ def _summarise(results: Results, counts: Counter[str], flags: Counter[str]) -> d
         "labels": {label: counts[label] for label in _LABELS},
         "uncertain": counts["uncertain"],
         "flags": dict(sorted(flags.items())),
+        "origins": dict(sorted(origins.items())) if settings.origin else None,
         "genes": genes,
     }

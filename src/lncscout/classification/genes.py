@@ -22,7 +22,7 @@ def unknown_genes(source: str) -> InputError:
     )
 
 
-def summarise_genes(rows: pl.DataFrame) -> pl.DataFrame:
+def summarise_genes(rows: pl.DataFrame, cutoff: float) -> pl.DataFrame:
     """One row per `gene_id`, in order of first appearance."""
     probability = pl.col("coding_probability")
     genes = rows.group_by("gene_id", maintain_order=True).agg(
@@ -31,7 +31,9 @@ def summarise_genes(rows: pl.DataFrame) -> pl.DataFrame:
         coding_transcripts=(pl.col("label") == CODING).sum(),
         best_transcript=pl.col("id").get(probability.fill_null(-1).arg_max()),
     )
-    return genes.select("gene_id", label_of(probability).alias("label"), pl.exclude("gene_id"))
+    return genes.select(
+        "gene_id", label_of(probability, cutoff).alias("label"), pl.exclude("gene_id")
+    )
 
 
 def with_gene_columns(table: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from typing import Literal
 import polars as pl
 
 from lncscout.classification.orfs import coding_sequences, oriented_sequences, translate_all
-from lncscout.classification.results import Settings
+from lncscout.classification.settings import Settings
 from lncscout.classification.spool import Part
 from lncscout.features import fickett
 from lncscout.features.codon_pairs import mean_pair_scores

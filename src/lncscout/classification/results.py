@@ -3,36 +3,27 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from lncscout.classification.census import Census, IndelOption, StrandOption
+from lncscout.classification.census import Census
 from lncscout.classification.genes import genes_in_ids, summarise_genes, with_gene_columns
 from lncscout.classification.inputs import Input
+from lncscout.classification.settings import Settings
 from lncscout.classification.spool import Part, Spool
 from lncscout.classification.table import make_table
 from lncscout.io.gene_map import read_gene_map
 from lncscout.io.source import StrPath
-from lncscout.models.cascade import Cascade, Scores, score
+from lncscout.models.cascade import ODDS_FIELDS, Scores, score
+from lncscout.models.metrics import logit
+from lncscout.models.origin import score_origins
 from lncscout.parallel import map_in_order
 from lncscout.sequence.batch import Batch
-from lncscout.sequence.genetic_code import GeneticCode
 
 log = logging.getLogger("lncscout")
+_SURELY_CODING = 4.6  # log-odds; the chance of a lncRNA is then under 1%
 Progress = Callable[[int, float | None], None]
-
-
-@dataclass(frozen=True)
-class Settings:
-    cascade: Cascade
-    model_name: str
-    code: GeneticCode
-    strand: StrandOption
-    indels: IndelOption
-    uncertain: tuple[float, float]
-    threads: int
 
 
 class Results:
@@ -57,7 +48,7 @@ class Results:
             calls = pl.concat(
                 t.select("id", "label", "coding_probability") for t, _ in self.tables()
             )
-            self.genes = summarise_genes(calls.with_columns(gene_id=gene_ids))
+            self.genes = summarise_genes(calls.with_columns(gene_id=gene_ids), settings.cutoff)
             labels = self.genes.select("gene_id", gene_label="label")
             rows = gene_ids.to_frame("gene_id")
             self._gene_columns = rows.join(labels, "gene_id", "left", maintain_order="left")
@@ -69,9 +60,7 @@ class Results:
             either_strand = np.full(len(part.ids), self.strand == "both")
             if annotation:
                 either_strand |= ~annotation.transcripts["stranded"][own].to_numpy()
-            table = make_table(
-                part, either_strand, self.indels == "frequent", self.settings.uncertain
-            )
+            table = make_table(part, either_strand, self.indels == "frequent", self.settings)
             if self._gene_columns is not None:
                 table = with_gene_columns(table, self._gene_columns[own])
             yield table, part
@@ -131,7 +120,15 @@ def score_input(
 ) -> Iterator[Results]:
     def run(job: Callable[[], Batch]) -> tuple[Batch, Scores]:
         batch = job()
-        return batch, score(settings.cascade, batch, settings.code)
+        scores = score(settings.cascade, batch, settings.code)
+        if settings.origin:
+            # The lower of the two, since the input's indel rate is not known yet.
+            forward = np.minimum(*(scores.calls[odds][:, 0] for odds in ODDS_FIELDS))
+            may_be_noncoding = forward < max(_SURELY_CODING, logit(settings.cutoff) + 1)
+            scores = scores._replace(
+                origins=score_origins(settings.origin, batch, may_be_noncoding)
+            )
+        return batch, scores
 
     annotation = source.annotation
     if annotation and annotation.genes_without_transcripts:

@@ -11,7 +11,7 @@ from tempfile import SpooledTemporaryFile, gettempdir
 import numpy as np
 import polars as pl
 
-from lncscout.arrays import Ints, Longs
+from lncscout.arrays import Floats, Ints, Longs
 from lncscout.errors import InputError, OutputError
 from lncscout.models.cascade import Scores
 from lncscout.sequence.batch import Batch, concatenate, offsets_of
@@ -31,6 +31,7 @@ class Part:
     calls: np.ndarray
     ambiguous: Ints
     shifts: Ints
+    origins: Floats
     sequences: Batch | None
 
 
@@ -81,6 +82,7 @@ class Spool:
             np.concatenate([own.calls for own in scores]),
             np.concatenate([own.ambiguous for own in scores]),
             np.concatenate([own.shifts for own in scores]),
+            np.concatenate([own.origins for own in scores]),
             merged if self._keep_sequences else None,
         )
         try:

@@ -4,13 +4,23 @@ import numpy as np
 import polars as pl
 
 from lncscout.arrays import Flags
+from lncscout.classification.settings import Settings
 from lncscout.classification.spool import Part
-from lncscout.models.cascade import FRAMESHIFTED, HAS_START, HAS_STOP, MAYBE_FRAMESHIFTED
+from lncscout.models.cascade import (
+    FRAMESHIFTED,
+    HAS_START,
+    HAS_STOP,
+    MAYBE_FRAMESHIFTED,
+    ODDS_FIELDS,
+)
+from lncscout.models.metrics import logistic
+from lncscout.models.origin import ORIGINS, merge_strands
+from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 from lncscout.sequence.stretches import MIN_STRETCH
 
 CODING, NONCODING, UNSCORED = "coding", "noncoding", "unscored"
 DECIMALS = 4
-SCHEMA = pl.Schema(
+_SCHEMA = pl.Schema(
     {
         "id": pl.String(),
         "length": pl.Int64(),
@@ -27,26 +37,27 @@ SCHEMA = pl.Schema(
 )
 _MIN_RESIDUES = 10
 _SHORT_ORF = 100
-_MIN_LNCRNA = 200
 _MANY_AMBIGUOUS = 0.1
 _OPPOSITE_CODING = 2.0  # log-odds
 
 
-def label_of(probability: pl.Expr) -> pl.Expr:
+def label_of(probability: pl.Expr, cutoff: float) -> pl.Expr:
     return (
         pl.when(probability.is_null())
         .then(pl.lit(UNSCORED))
-        .when(probability >= 0.5)
+        .when(probability >= cutoff)
         .then(pl.lit(CODING))
         .otherwise(pl.lit(NONCODING))
     )
 
 
 def make_table(
-    part: Part, either_strand: Flags, frequent_indels: bool, uncertain: tuple[float, float]
+    part: Part, either_strand: Flags, frequent_indels: bool, settings: Settings
 ) -> pl.DataFrame:
     """`either_strand` marks the records whose orientation is unknown."""
-    odds = part.calls["log_odds_with_indels" if frequent_indels else "log_odds"]
+    cutoff = settings.cutoff
+    uncertain = min(settings.uncertain[0], cutoff), max(settings.uncertain[1], cutoff)
+    odds = part.calls[ODDS_FIELDS[frequent_indels]]
     forward, reverse = odds.astype(float).T
     is_minus = either_strand & (reverse > forward)
     call = part.calls[np.arange(len(is_minus)), is_minus.astype(int)]
@@ -58,7 +69,7 @@ def make_table(
             "length": part.lengths,
             "ambiguous": part.ambiguous,
             "scored": np.isfinite(forward) & (part.lengths - part.ambiguous >= MIN_STRETCH),
-            "probability": 0.5 + 0.5 * np.tanh(log_odds / 2),
+            "probability": logistic(log_odds),
             "opposite": ~either_strand & (reverse > _OPPOSITE_CODING),
             "minus": is_minus,
             "orf_start": np.where(is_minus, part.lengths - call["end"], call["start"]) + 1,
@@ -70,10 +81,10 @@ def make_table(
     scored, length, residues = pl.col("scored"), pl.col("length"), pl.col("residues")
     probability = pl.when(scored).then(pl.col("probability").round(DECIMALS))
     has_orf = scored & (residues >= _MIN_RESIDUES)
-    return frame.select(
+    table = frame.select(
         "id",
         "length",
-        label_of(probability).alias("label"),
+        label_of(probability, cutoff).alias("label"),
         probability.alias("coding_probability"),
         ((probability <= uncertain[0]) | (probability >= uncertain[1]))
         .fill_null(False)
@@ -83,7 +94,28 @@ def make_table(
         pl.when(has_orf).then("orf_end"),
         _orf_type(has_orf).alias("orf_type"),
         pl.when(has_orf).then(residues).otherwise(0).alias("peptide_length"),
-        _flags(scored, length, probability >= 0.5).alias("flags"),
+        _flags(scored, length, probability >= cutoff).alias("flags"),
+    )
+    return _with_origins(table, part, either_strand) if settings.origin else table
+
+
+def empty_table(settings: Settings) -> pl.DataFrame:
+    origins = {"origin": pl.String(), "lncrna_probability": pl.Float64()} if settings.origin else {}
+    return pl.DataFrame(schema=_SCHEMA | origins)
+
+
+def _with_origins(table: pl.DataFrame, part: Part, either_strand: Flags) -> pl.DataFrame:
+    """A non-coding record is a lncRNA if that outweighs all other origins together."""
+    chances = merge_strands(part.origins, either_strand)
+    if_noncoding = chances[:, 0] * part.origins[:, 0].any(axis=1)
+    likeliest = np.where(if_noncoding >= 0.5, 0, 1 + chances[:, 1:].argmax(axis=1))
+    label, noncoding = pl.col("label"), 1 - pl.col("coding_probability")
+    return table.with_columns(
+        origin=pl.when(label == CODING)
+        .then(pl.lit("mRNA"))
+        .when(label == NONCODING)
+        .then(pl.Series(ORIGINS).gather(likeliest)),
+        lncrna_probability=(noncoding * pl.Series(if_noncoding)).round(DECIMALS),
     )
 
 
@@ -111,7 +143,7 @@ def _flags(scored: pl.Expr, length: pl.Expr, coding: pl.Expr) -> pl.Expr:
     many_ambiguous = pl.col("ambiguous") > _MANY_AMBIGUOUS * length
     reasons = {"empty": length == 0, "too_short": length < MIN_STRETCH, "many_n": many_ambiguous}
     flags = {
-        "under_200nt": length < _MIN_LNCRNA,
+        "under_200nt": length < MIN_LNCRNA_LENGTH,
         "many_n": many_ambiguous,
         "short_orf": coding & (pl.col("residues") < _SHORT_ORF),
         "possible_frameshift": coding & _has(MAYBE_FRAMESHIFTED),

@@ -10,11 +10,17 @@ from typing import NoReturn
 import click
 
 from lncscout import __version__
-from lncscout.cli import classify, example
+from lncscout.cli import benchmark, classify, example, train
 from lncscout.errors import LncscoutError, UsageError
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        "max_content_width": 100,
+        "show_default": True,
+    }
+)
 @click.version_option(__version__, message="%(prog)s %(version)s")
 @click.option("--debug", is_flag=True, expose_value=False, help="Show the traceback of an error.")
 def lncscout() -> None:
@@ -24,8 +30,8 @@ def lncscout() -> None:
     """
 
 
-lncscout.add_command(classify.classify)
-lncscout.add_command(example.example)
+for _command in (classify.classify, train.train, benchmark.benchmark, example.example):
+    lncscout.add_command(_command)
 
 
 def _fail(message: str, status: int) -> int:
@@ -58,9 +64,9 @@ def _run() -> int:
 
 
 def main() -> NoReturn:
-    # No BLAS routine is called, and its idle threads would spin on the cores that we need.
+    # BLAS has little to do, and its idle threads would spin on the cores that we need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.disable()  # it would scan Numba's many objects again and again while they load
+    gc.set_threshold(500_000)  # or it scans Numba's many objects again and again while they load
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)

@@ -7,23 +7,34 @@ from typing import Any
 import click
 
 from lncscout.cli.console import attach_console, log, progress_bar
-from lncscout.cli.options import choice_option, file_option, quiet_option, threads_option
+from lncscout.cli.options import (
+    choice_option,
+    file_option,
+    genetic_code_option,
+    quiet_option,
+    threads_option,
+)
 
 _EXAMPLES = """\b
 Examples:
   lncscout classify transcripts.fa.gz -o calls.tsv
   lncscout classify assembly.gtf --genome genome.fa.gz -o calls.tsv --noncoding noncoding.gtf
 """
-_SETTINGS = ("model", "strand", "indels", "genetic_code", "uncertain", "threads")
+_SETTINGS = ("model", "origin", "strand", "indels", "genetic_code", "uncertain", "threads")
 
 
-@click.command(epilog=_EXAMPLES, no_args_is_help=True, context_settings={"show_default": True})
+@click.command(epilog=_EXAMPLES, no_args_is_help=True)
 @click.argument("transcripts", metavar="INPUT")
 @file_option("-o", "--output", "table", default="-", help="The table of calls.")
 @file_option("--genome", help="The genome's FASTA, for an annotation.")
+@click.option(
+    "--origin",
+    metavar="NAME|FILE",
+    help="Tell lncRNAs from background: mammal, fly, plant, yeast or a trained model.",
+)
 @choice_option("--strand", "auto forward both", "Read transcripts as given, or either way.")
 @choice_option("--indels", "auto rare frequent", "Frequent in uncorrected long reads.")
-@click.option("--genetic-code", default=1, metavar="N", help="NCBI translation table.")
+@genetic_code_option
 @click.option(
     "--uncertain",
     type=(float, float),
@@ -65,6 +76,8 @@ def _report(summary: dict[str, Any], seconds: float) -> None:
         f"{summary['transcripts']:,} transcripts in {seconds:.1f} s: {labels['coding']:,} coding, "
         f"{labels['noncoding']:,} non-coding; {summary['uncertain']:,} of these calls are uncertain"
     )
+    if origins := summary["origins"]:
+        log.info("Origins: " + ", ".join(f"{count:,} {name}" for name, count in origins.items()))
     if genes:
         strays = summary["flags"].get("isoform_of_coding_gene", 0)
         log.info(

@@ -35,3 +35,21 @@ threads_option = click.option(
     help="Worker threads.",
 )
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Report only warnings and errors.")
+seed_option = click.option(
+    "--seed", default=1, type=click.IntRange(0, 2**31), metavar="N", help="Random seed."
+)
+genetic_code_option = click.option(
+    "--genetic-code", default=1, metavar="N", help="NCBI translation table."
+)
+
+
+def labelled_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    helps = {
+        "--annotation": "The genome's GTF or GFF3, with biotypes or CDS lines.",
+        "--genome": "A genome, as FASTA.",
+        "--noncoding": "lncRNAs, as FASTA.",
+        "--coding": "mRNAs, as FASTA.",
+    }
+    for flag, text in helps.items():
+        command = file_option(flag, help=text)(command)
+    return command

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from lncscout.io.bed import read_bed
+from lncscout.io.biotypes import with_kinds
 from lncscout.io.formats import Format
 from lncscout.io.gff import link_features, read_features
 from lncscout.io.lines import reject
@@ -18,7 +19,7 @@ identifier, start, end, strand = (pl.col(name) for name in ("id", "start", "end"
 @dataclass(frozen=True)
 class Annotation:
     source: str
-    # id, gene, stranded, length; in order of first appearance
+    # id, gene, stranded, length and, if biotypes were asked for, kind; in order of first appearance
     transcripts: pl.DataFrame
     # transcript (a row number), contig, start, end (0-based, half-open), strand, line; 5' to 3'
     exons: pl.DataFrame
@@ -28,14 +29,14 @@ class Annotation:
 
 
 def read_annotation(
-    source: Source, found: Format, first_line: int, keep_lines: bool = False
+    source: Source, found: Format, first_line: int, keep_lines: bool = False, biotypes: bool = False
 ) -> Annotation:
     features = gtf_lines = None
     if found == Format.BED:
         heads, exons = read_bed(source, first_line)
     else:
         is_gtf = found == Format.GTF
-        features = read_features(source, first_line, is_gtf, keep_lines and is_gtf)
+        features = read_features(source, first_line, is_gtf, keep_lines and is_gtf, biotypes)
         heads, exons = link_features(source, features, is_gtf)
         if keep_lines and is_gtf:
             gtf_lines = features.select("id", "parent", "text")
@@ -66,28 +67,32 @@ def read_annotation(
         childless = int((~genes.unique().is_in(named.implode())).sum())
     lengths = exons.group_by("transcript").agg(length=(end - start).sum()).sort("transcript")
     transcripts = transcripts.with_columns(lengths["length"])
+    if biotypes and features is not None:
+        transcripts = with_kinds(transcripts, features, found == Format.GTF)
     too_long = f"{{id!r}} is over the limit of {MAX_TRANSCRIPT_LENGTH:,} nt for a transcript"
-    reject(source, transcripts, pl.col("length") > MAX_TRANSCRIPT_LENGTH, too_long)
+    reject(source.name, transcripts, pl.col("length") > MAX_TRANSCRIPT_LENGTH, too_long)
     has_genes = found != Format.BED
     return Annotation(source.name, transcripts.drop("line"), exons, has_genes, childless, gtf_lines)
 
 
 def _check(source: Source, heads: pl.DataFrame, exons: pl.DataFrame) -> None:
-    reject(source, exons, start < 0, "the start lies before the contig's first base")
-    reject(source, exons, start >= end, "the start lies after the end")
-    reject(source, exons, ~strand.is_in(_STRANDS), "the strand is {strand!r}, not +, -, . or ?")
+    reject(source.name, exons, start < 0, "the start lies before the contig's first base")
+    reject(source.name, exons, start >= end, "the start lies after the end")
+    reject(
+        source.name, exons, ~strand.is_in(_STRANDS), "the strand is {strand!r}, not +, -, . or ?"
+    )
     exempt = pl.concat(
         f.filter(pl.col("trans_spliced") | (strand == "?"))["id"] for f in (heads, exons)
     )
     is_plain = ~identifier.is_in(exempt.implode())
-    reject(source, heads, is_plain & ~identifier.is_first_distinct(), "duplicate ID {id!r}")
+    reject(source.name, heads, is_plain & ~identifier.is_first_distinct(), "duplicate ID {id!r}")
     # One transcript line vouches for exons on both strands, as in the fly's mod(mdg4).
     places = exons.filter(is_plain).unique(["id", "contig", "strand"], keep="first").sort("line")
     is_vouched = identifier.is_in(heads["id"].implode())
     elsewhere = pl.col("contig") != pl.col("contig").first().over("id")
     is_second = ~identifier.is_first_distinct() & (elsewhere | ~is_vouched)
     reject(
-        source,
+        source.name,
         places,
         is_second,
         "duplicate ID {id!r}: it also has exons on another contig or strand",

@@ -40,13 +40,19 @@ def read_bed(source: Source, first_line: int) -> tuple[pl.DataFrame, pl.DataFram
     )
     start, end, size, offset = (pl.col(name) for name in ("start", "end", "size", "offset"))
     cut_short = pl.col("columns") < pl.col("columns").max().clip(upper_bound=12)
-    reject(source, heads, cut_short, "this line lacks columns; is the file truncated?")
-    reject(source, heads, start.is_null() | end.is_null(), "start and end must be whole numbers")
+    reject(source.name, heads, cut_short, "this line lacks columns; is the file truncated?")
+    reject(
+        source.name, heads, start.is_null() | end.is_null(), "start and end must be whole numbers"
+    )
     if heads["columns"][0] < 12:
         return heads, heads
     agree = (size.list.len() == pl.col("count")) & (offset.list.len() == pl.col("count"))
-    reject(source, heads, ~agree.fill_null(False), "blockCount does not match the listed blocks")
+    reject(
+        source.name, heads, ~agree.fill_null(False), "blockCount does not match the listed blocks"
+    )
     exons = heads.explode("size", "offset")
     inside = (offset >= 0) & (start + offset + size <= end)
-    reject(source, exons, ~inside.fill_null(False), "the blocks do not fit between start and end")
+    reject(
+        source.name, exons, ~inside.fill_null(False), "the blocks do not fit between start and end"
+    )
     return heads, exons.with_columns(start=start + offset, end=start + offset + size)

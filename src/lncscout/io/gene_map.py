@@ -27,7 +27,7 @@ def read_gene_map(path: StrPath, transcripts: pl.Series) -> pl.DataFrame:
             readings.append(rows.filter(pl.col("id").is_in(known) & (pl.col("gene_id") != "")))
     pairs = max(readings, key=lambda rows: rows["id"].n_unique())
     pairs = pairs.unique(["id", "gene_id"], keep="first", maintain_order=True)
-    reject(source, pairs, ~pl.col("id").is_first_distinct(), "{id!r} is given a second gene")
+    reject(source.name, pairs, ~pl.col("id").is_first_distinct(), "{id!r} is given a second gene")
     genes = transcripts.to_frame("id").join(pairs.drop("line"), "id", "left", maintain_order="left")
     missing = genes.filter(pl.col("gene_id").is_null())["id"]
     if len(missing):

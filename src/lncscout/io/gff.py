@@ -24,6 +24,19 @@ def _gff3_value(key: str) -> pl.Expr:
     return attributes.str.extract(rf"(?:^|; ?){key}=([^;]+)").str.strip_chars(' "')
 
 
+def _biotype_columns() -> list[pl.Expr]:
+    def first_of(*keys: str) -> pl.Expr:
+        values = (attributes.str.extract(rf'(?i-u:\b{key})(?: +"?|=)([^";,]+)') for key in keys)
+        return pl.coalesce(values).str.strip_chars().str.to_lowercase()
+
+    return [
+        type_,
+        first_of("transcript_(?:bio)?type", "ncrna_class", "biotype").alias("biotype"),
+        first_of("gene_(?:bio)?type", "locus_type").alias("gene_biotype"),
+        first_of("gbkey").alias("gbkey"),
+    ]
+
+
 def _split_fields(source: Source, lines: pl.DataFrame) -> pl.DataFrame:
     text = pl.col("text")
     if not lines["text"].str.contains("\t", literal=True).all():
@@ -39,9 +52,13 @@ def _split_fields(source: Source, lines: pl.DataFrame) -> pl.DataFrame:
             whole_number(pl.col("end")),
         )
     )
-    reject(source, rows, pl.col("phase").is_null(), "expected 9 columns; is the file truncated?")
+    reject(
+        source.name, rows, pl.col("phase").is_null(), "expected 9 columns; is the file truncated?"
+    )
     start, end = pl.col("start"), pl.col("end")
-    reject(source, rows, start.is_null() | end.is_null(), "start and end must be whole numbers")
+    reject(
+        source.name, rows, start.is_null() | end.is_null(), "start and end must be whole numbers"
+    )
     is_quoted = attributes.str.starts_with('"')  # by a spreadsheet
     if rows.select(is_quoted.any()).item():
         plain = attributes.str.extract('^"(.*)"').str.replace_all('""', '"')
@@ -49,7 +66,9 @@ def _split_fields(source: Source, lines: pl.DataFrame) -> pl.DataFrame:
     return rows
 
 
-def read_features(source: Source, first_line: int, is_gtf: bool, keep_text: bool) -> pl.DataFrame:
+def read_features(
+    source: Source, first_line: int, is_gtf: bool, keep_text: bool, biotypes: bool
+) -> pl.DataFrame:
     """One row per line, with its `role` and the `id` and `parent` that it names.
 
     In GTF, which has no such links, `id` is the transcript and `parent` the gene.
@@ -72,7 +91,9 @@ def read_features(source: Source, first_line: int, is_gtf: bool, keep_text: bool
         rows = _split_fields(source, lines)
         if is_gtf:
             unclosed = attributes.str.count_matches('"', literal=True) % 2 == 1
-            reject(source, rows.tail(1), unclosed, "a quote is not closed; is the file truncated?")
+            reject(
+                source.name, rows.tail(1), unclosed, "a quote is not closed; is the file truncated?"
+            )
         frames.append(
             rows.select(
                 "line",
@@ -81,6 +102,7 @@ def read_features(source: Source, first_line: int, is_gtf: bool, keep_text: bool
                 "end",
                 "strand",
                 *["text"] * keep_text,
+                *_biotype_columns() if biotypes else [],
                 role=role,
                 id=identifier,
                 parent=parent,
@@ -109,18 +131,18 @@ def link_features(
     pieces = features.filter(role.is_in(["exon", "part"]))
     if is_gtf:
         pieces = pieces.rename({"parent": "gene"})
-        reject(source, pieces, identifier.is_null(), "this line has no transcript_id")
+        reject(source.name, pieces, identifier.is_null(), "this line has no transcript_id")
         heads = features.filter(role == "transcript").rename({"parent": "gene"})
-        reject(source, heads, identifier.is_null(), "this line has no transcript_id")
+        reject(source.name, heads, identifier.is_null(), "this line has no transcript_id")
     else:
         pieces = pieces.with_columns(id=pl.coalesce(parent, identifier).str.split(","))
-        reject(source, pieces, identifier.is_null(), "this line has neither Parent nor ID")
+        reject(source.name, pieces, identifier.is_null(), "this line has neither Parent nor ID")
         pieces = pieces.explode("id").drop("parent").with_columns(gene=pl.lit(None, pl.String))
         has_pieces = identifier.is_in(pieces["id"].implode())
         heads = features.filter(
             ~role.is_in(["exon", "part"]) & ((role == "transcript") | has_pieces)
         )
-        reject(source, heads, identifier.is_null(), "this transcript has no ID")
+        reject(source.name, heads, identifier.is_null(), "this transcript has no ID")
         heads = heads.with_columns(parent.str.split(",").list.first()).rename({"parent": "gene"})
     has_exons = identifier.is_in(pieces.filter(role == "exon")["id"].implode())
     exons = pieces.filter((role == "exon") | ~has_exons)

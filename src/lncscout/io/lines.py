@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from lncscout.errors import InputError
 from lncscout.io.source import Source
 
 
@@ -21,12 +22,12 @@ def read_lines(source: Source, first_line: int) -> Iterator[pl.DataFrame]:
             return
 
 
-def reject(source: Source, frame: pl.DataFrame, is_bad: pl.Expr, problem: str) -> None:
+def reject(source: str, frame: pl.DataFrame, is_bad: pl.Expr, problem: str) -> None:
     """Raise an error for the first row that `is_bad`. `problem` may name the row's columns."""
     bad = frame.filter(is_bad)
     if len(bad):
         row = bad.sort("line").row(0, named=True)
-        raise source.error(problem.format(**row), row["line"])
+        raise InputError(source, problem.format(**row), row["line"])
 
 
 def whole_number(text: pl.Expr) -> pl.Expr:

@@ -96,6 +96,19 @@ def open_outputs(
             output.discard()
 
 
+def write_folder(folder: StrPath, files: dict[str, bytes], inputs: Iterable[StrPath]) -> None:
+    """Write files by their names under a folder, all or none. Other files there are left alone."""
+    paths: dict[str, StrPath] = {name: Path(folder, name) for name in files}
+    for path in paths.values():
+        try:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise OutputError(f"{folder}: cannot be made a folder: {error.strerror}") from error
+    with open_outputs(paths, inputs) as outputs:
+        for name, content in files.items():
+            outputs[name].write(content)
+
+
 def _identity(path: StrPath, descriptor: int) -> object:
     """Equal for two names of one file, through links and shell redirections too."""
     file: StrPath | int = descriptor if os.fspath(path) == "-" else path

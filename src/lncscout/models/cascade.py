@@ -1,5 +1,6 @@
 """The default model: three learners in a row, each passing on only what it is unsure of."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,8 +29,9 @@ from lncscout.features.frameshifts import MIN_GAIN, MIN_GAIN_OF_ONE_SHIFT, follo
 from lncscout.features.units import MARGIN
 from lncscout.jit import as_int, kernel, subkernel
 from lncscout.models import perceptron, trees
+from lncscout.parallel import map_in_order
 from lncscout.sequence.alphabet import ATG, encode_bases, is_stop, reverse_bases
-from lncscout.sequence.batch import Batch
+from lncscout.sequence.batch import Batch, batch_of
 from lncscout.sequence.genetic_code import GeneticCode
 from lncscout.sequence.stretches import MIN_STRETCH, count_ambiguous, next_stretch, without_tails
 
@@ -41,6 +43,7 @@ _QUICK_CODING = 3.8
 _SCREEN_CODING = 3.5
 _SCREEN_NONCODING = -3.0
 _SCREEN_NONCODING_REVERSE = -2.0
+_CHUNK_RECORDS = 250
 _RULED_OUT = -20.0
 _SECOND_ORF = COLUMNS.index("second_orf_score")
 _SUSPICIOUS_SECOND_ORF = 12.0
@@ -59,6 +62,8 @@ CALL = np.dtype(
         ("traits", "i4"),
     ]
 )
+ODDS_FIELDS = ("log_odds", "log_odds_with_indels")
+_NO_ORIGINS = np.empty(0, np.float32)
 
 
 class Learners(NamedTuple):
@@ -80,6 +85,7 @@ class Scores(NamedTuple):
     ambiguous: Ints  # bases per record
     shifts: Ints  # per frameshift: record, strand, where reading leaves off and where it resumes
     features: Floats  # the forward strand's, if asked for
+    origins: Floats = _NO_ORIGINS  # from `score_origins`, if a caller adds them
 
 
 def score(cascade: Cascade, batch: Batch, code: GeneticCode, features: bool = False) -> Scores:
@@ -109,6 +115,23 @@ def score(cascade: Cascade, batch: Batch, code: GeneticCode, features: bool = Fa
         rows,
     )
     return Scores(calls, ambiguous, shifts[:count].copy(), rows)
+
+
+def score_sequences(
+    cascade: Cascade,
+    sequences: Sequence[bytes],
+    code: GeneticCode,
+    threads: int,
+    features: bool = False,
+) -> tuple[Floats, Floats]:
+    """Both strands' log-odds, and the feature rows, for sequences in memory."""
+
+    def run(start: int) -> Scores:
+        return score(cascade, batch_of(sequences[start : start + _CHUNK_RECORDS]), code, features)
+
+    found = list(map_in_order(run, range(0, len(sequences) + 1, _CHUNK_RECORDS), threads))
+    log_odds = np.concatenate([scores.calls["log_odds"] for scores in found])
+    return log_odds, np.concatenate([scores.features for scores in found])
 
 
 @subkernel

@@ -2,6 +2,8 @@
 
 import json
 import os
+from dataclasses import dataclass, field
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -12,12 +14,13 @@ from safetensors.numpy import save
 
 from lncscout.arrays import aligned
 from lncscout.errors import ModelError
-from lncscout.features import codon_network, composition, evidence, orfs, peptides
+from lncscout.features import codon_network, composition, evidence, motifs, orfs, peptides
 from lncscout.features.evidence import Tables
 from lncscout.features.units import MAX_SCORE, STOP_SCORE
 from lncscout.io.source import StrPath
-from lncscout.models import trees
+from lncscout.models import origin, trees
 from lncscout.models.cascade import LARGE_LAYERS, SMALL_LAYERS, Cascade, Learners
+from lncscout.models.origin import MotifNetwork, OriginModel
 from lncscout.models.perceptron import parameter_count
 from lncscout.sequence.alphabet import CODON_KINDS
 
@@ -25,9 +28,30 @@ FORMAT_VERSION = 1
 DEFAULT_MODEL = str(files("lncscout.models") / "eukaryotes.model")
 _KEY = "lncscout"
 _PAIRS = CODON_KINDS**2
+Layout = dict[str, tuple[str, tuple[int, ...]]]
 
 
-def _layout(tree_count: int) -> dict[str, tuple[str, tuple[int, ...]]]:
+@dataclass(frozen=True)
+class Model:
+    """A file may hold either part or both."""
+
+    name: str
+    cascade: Cascade | None = None
+    origin: OriginModel | None = None
+    cutoff: float = 0.5
+    provenance: dict[str, Any] = field(default_factory=dict)  # how it was trained
+
+
+def _origin_layout() -> Layout:
+    layout: Layout = {}
+    for network, classes in zip(OriginModel._fields, (len(origin.KINDS), 2), strict=True):
+        layout[f"{network}.rows"] = ("float32", (motifs.ROWS, motifs.DETECTORS))
+        layout[f"{network}.first"] = ("float32", (motifs.COLUMNS + 1, origin.HIDDEN))
+        layout[f"{network}.last"] = ("float32", (origin.HIDDEN + 1, classes))
+    return layout
+
+
+def _cascade_layout(tree_count: int) -> Layout:
     return {
         "codon_pairs": ("int16", (composition.COMPOSITION_CLASSES, _PAIRS)),
         "antisense_pairs": ("int16", (composition.COMPOSITION_CLASSES, _PAIRS)),
@@ -44,30 +68,35 @@ def _layout(tree_count: int) -> dict[str, tuple[str, tuple[int, ...]]]:
     }
 
 
-def _checksum(arrays: dict[str, np.ndarray]) -> int:
-    checksum = 0
+def _checksum(arrays: dict[str, np.ndarray], cutoff: float) -> int:
+    checksum = crc32(repr(float(cutoff)).encode())
     for name in sorted(arrays):
         checksum = crc32(arrays[name].data, checksum)
     return checksum
 
 
-def serialise(cascade: Cascade, description: dict[str, Any]) -> bytes:
-    named = cascade.tables._asdict() | cascade.learners._asdict()
+def serialise(model: Model) -> bytes:
+    named: dict[str, np.ndarray] = {}
+    if model.cascade:
+        named |= model.cascade.tables._asdict() | model.cascade.learners._asdict()
+    if model.origin:
+        for prefix, network in model.origin._asdict().items():
+            named |= {f"{prefix}.{name}": array for name, array in network._asdict().items()}
     arrays = {name: np.ascontiguousarray(array) for name, array in named.items()}
-    header = description | {
+    header = {
         "format_version": FORMAT_VERSION,
-        "kind": "cascade",
-        "checksum": _checksum(arrays),
+        "checksum": _checksum(arrays, model.cutoff),
+        "name": model.name,
+        "cutoff": model.cutoff,
+        "provenance": model.provenance,
     }
     return save(arrays, {_KEY: json.dumps(header, sort_keys=True)})
 
 
-def load(path: StrPath) -> tuple[Cascade, dict[str, Any]]:
-    """Return a model and its description."""
+def load(path: StrPath) -> Model:
     name = os.fspath(path)
     if not os.path.isfile(name):
         raise ModelError(name, "there is no such model file")
-    damaged = ModelError(name, "not an lncscout model, or a damaged one; get a fresh copy")
     try:
         with safe_open(name, "numpy") as file:
             header = json.loads((file.metadata() or {})[_KEY])
@@ -75,23 +104,75 @@ def load(path: StrPath) -> tuple[Cascade, dict[str, Any]]:
             if version > FORMAT_VERSION:
                 raise ModelError(name, f"model format {version} needs a newer lncscout")
             arrays = {key: aligned(file.get_tensor(key)) for key in file.keys()}  # noqa: SIM118
-        is_whole = header["checksum"] == _checksum(arrays) and header["name"]
-        if not (is_whole and _fits_kernels(arrays)):
-            raise damaged
+        if header["checksum"] != _checksum(arrays, header["cutoff"]):
+            raise ValueError("wrong checksum")
+        parts = _cascade_in(arrays), _origin_in(arrays)
+        return Model(
+            str(header["name"]), *parts, float(header["cutoff"]), dict(header["provenance"])
+        )
     except OSError as error:
         raise ModelError(name, f"cannot be read: {error}") from error
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise damaged from error
-    tables = Tables(*(arrays[field] for field in Tables._fields))
-    return Cascade(tables, Learners(*(arrays[field] for field in Learners._fields))), header
+        raise ModelError(
+            name, "not an lncscout model, or a damaged one; get a fresh copy"
+        ) from error
 
 
-def _fits_kernels(arrays: dict[str, np.ndarray]) -> bool:
-    """Kernels check no bounds, so every shape, and every value used as an index, is checked."""
-    found = {name: (array.dtype.name, array.shape) for name, array in arrays.items()}
-    return bool(
-        found == _layout(len(arrays["tree_columns"]))
-        and arrays["tree_columns"].max() < evidence.ALL_COLUMNS
-        and arrays["codon_pairs"].min() >= STOP_SCORE
-        and arrays["codon_pairs"].max() <= MAX_SCORE
+@cache
+def _load_bundled(path: str) -> Model:
+    return load(path)
+
+
+def load_coding_model(path: StrPath | None) -> tuple[Cascade, Model]:
+    """The bundled model for None."""
+    model = _load_bundled(DEFAULT_MODEL) if path is None else load(path)
+    if model.cascade is None:
+        raise ModelError(str(path), "this model tells only origins; give it with --origin")
+    return model.cascade, model
+
+
+def bundled_origin_path(name: str) -> str:
+    return str(files("lncscout.models") / f"origin_{name}.model")
+
+
+def load_origin_model(name_or_path: StrPath) -> OriginModel:
+    name = os.fspath(name_or_path)
+    if not os.path.isfile(name) and name.lower() not in origin.BUNDLED:
+        raise ModelError(name, f"neither a model file nor one of {', '.join(origin.BUNDLED)}")
+    is_bundled = name in origin.BUNDLED or not os.path.isfile(name)
+    model = _load_bundled(bundled_origin_path(name.lower())) if is_bundled else load(name)
+    if model.origin is None:
+        raise ModelError(
+            name, "this model has no origin part; that needs training on a genome with lncRNAs"
+        )
+    return model.origin
+
+
+# Kernels check no bounds, so every shape, and every value used as an index, is checked here.
+def _check_layout(arrays: dict[str, np.ndarray], layout: Layout) -> None:
+    if any((arrays[name].dtype.name, arrays[name].shape) != form for name, form in layout.items()):
+        raise ValueError("wrong shape")
+
+
+def _cascade_in(arrays: dict[str, np.ndarray]) -> Cascade | None:
+    if "tree_columns" not in arrays:
+        return None
+    _check_layout(arrays, _cascade_layout(len(arrays["tree_columns"])))
+    tables = Tables(*(arrays[name] for name in Tables._fields))
+    learners = Learners(*(arrays[name] for name in Learners._fields))
+    if learners.tree_columns.max() >= evidence.ALL_COLUMNS or not (
+        STOP_SCORE <= tables.codon_pairs.min() <= tables.codon_pairs.max() <= MAX_SCORE
+    ):
+        raise ValueError("index out of range")
+    return Cascade(tables, learners)
+
+
+def _origin_in(arrays: dict[str, np.ndarray]) -> OriginModel | None:
+    if "background.rows" not in arrays:
+        return None
+    _check_layout(arrays, _origin_layout())
+    networks = (
+        MotifNetwork(*(arrays[f"{prefix}.{name}"] for name in MotifNetwork._fields))
+        for prefix in OriginModel._fields
     )
+    return OriginModel(*networks)

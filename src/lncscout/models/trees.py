@@ -9,6 +9,20 @@ from lncscout.jit import subkernel
 
 DEPTH = 6
 LEAVES = 1 << DEPTH
+LIGHTGBM_SETTINGS = {
+    "objective": "binary",
+    "learning_rate": 0.1,
+    "max_depth": DEPTH,
+    "num_leaves": LEAVES,
+    "min_data_in_leaf": 100,
+    "feature_fraction": 0.3,
+    "lambda_l2": 20,
+    "max_bin": 63,
+    "deterministic": True,
+    "force_row_wise": True,
+    "num_threads": 2,
+    "verbose": -1,
+}
 
 
 class Forest(NamedTuple):

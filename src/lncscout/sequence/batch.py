@@ -9,6 +9,7 @@ import numpy as np
 from lncscout.arrays import Bytes, Longs
 
 BATCH_BASES = 2_000_000
+MIN_LNCRNA_LENGTH = 200
 MAX_TRANSCRIPT_LENGTH = 10_000_000
 TOO_LONG = (
     f"longer than the limit of {MAX_TRANSCRIPT_LENGTH // 1_000_000} Mb for a transcript; "

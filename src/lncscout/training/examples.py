@@ -8,7 +8,7 @@ import numpy as np
 from lncscout.arrays import Doubles
 from lncscout.sequence.alphabet import reverse_complement
 from lncscout.sequence.simulate import random_like, with_errors
-from training.corpus import Transcript
+from lncscout.training.transcripts import Transcript
 
 WEIGHTS = {
     "whole": 1.0,
@@ -45,14 +45,19 @@ class Example:
         return WEIGHTS[self.kind] * parent.weight * (_SHORT_ORF_WEIGHT if is_short else 1)
 
 
-def make_examples(corpus: list[Transcript], seed: int) -> list[Example]:
+def make_examples(corpus: list[Transcript], seed: int, varied: float = 1.0) -> list[Example]:
+    """`varied` is the share of the transcripts that also give variants."""
     rng = np.random.default_rng(seed)
-    with_lncrnas = {transcript.species for transcript in corpus if transcript.kind == "lncrna"}
+    with_lncrnas = {
+        transcript.species
+        for transcript in corpus
+        if not transcript.coding and transcript.kind != "structural"
+    }
     examples = []
     for t in corpus:
         kind = t.kind if t.kind in ("cds", "structural") else "whole"
         examples.append(Example(t, kind, t.coding, t.sequence))
-        if t.kind == "structural" or rng.random() > t.family_share:
+        if t.kind == "structural" or rng.random() > t.family_share * varied:
             continue
         examples += [Example(t, kind, t.coding, copy) for kind, copy in _damaged(t, rng) if copy]
         if t.coding:
@@ -82,7 +87,7 @@ def balanced_weights(examples: list[Example]) -> Doubles:
     return weights
 
 
-def _window(t: Transcript, rng: np.random.Generator, shortest: int, longest: int) -> bytes:
+def window_of(t: Transcript, rng: np.random.Generator, shortest: int, longest: int) -> bytes:
     """A random piece; of an mRNA, one that holds some CDS. Empty if there is none."""
     length = min(len(t.sequence), int(rng.integers(shortest, longest + 1)))
     first, last = 0, len(t.sequence) - length
@@ -96,10 +101,10 @@ def _window(t: Transcript, rng: np.random.Generator, shortest: int, longest: int
 
 
 def _damaged(t: Transcript, rng: np.random.Generator) -> Iterator[tuple[str, bytes]]:
-    yield "fragment", _window(t, rng, 200, 500)
-    yield "fragment", _window(t, rng, 150, 500)
+    yield "fragment", window_of(t, rng, 200, 500)
+    yield "fragment", window_of(t, rng, 150, 500)
     if len(t.sequence) > 800 and rng.random() < 0.4:
-        yield "truncated", _window(t, rng, 500, min(len(t.sequence), 2500))
+        yield "truncated", window_of(t, rng, 500, min(len(t.sequence), 2500))
     if t.kind != "cds":
         yield "noisy", with_errors(t.sequence, rng, rng.uniform(0.007, 0.014), 0.01)
         if rng.random() < 0.3:
@@ -119,7 +124,7 @@ def _decoys(
         noisy = rng.random() < 0.25
         yield "antisense", with_errors(antisense, rng, 0.01, 0.01) if noisy else antisense
     if rng.random() < 0.25:
-        yield "antisense", reverse_complement(_window(t, rng, 200, 900))
+        yield "antisense", reverse_complement(window_of(t, rng, 200, 900))
     trailer = t.sequence[t.cds[1] :]
     if len(trailer) > 250 and rng.random() < (1 if no_lncrnas else 0.15):
         yield "utr", trailer[: rng.integers(250, 1500)]

@@ -25,14 +25,16 @@ from lncscout.features.peptides import LOOK_UP_BLOCK, look_up_words, spell_words
 from lncscout.features.units import MARGIN, NAT
 from lncscout.jit import kernel, subkernel
 from lncscout.sequence.alphabet import AMBIGUOUS_CODON, CODON_KINDS, STOPS, is_stop
-from training.corpus import codons_of
-from training.examples import Example
+from lncscout.training.examples import Example
+from lncscout.training.transcripts import codons_of
 
 _BATCH = 256
 _CODING_SHARE = 0.2
 _SHORTEST_RUN, _LONGEST_RUN = 8, 50
 _LEARNING_RATE = 0.005
 _WEIGHT_DECAY = 0.1
+_TUNING_RATE = 0.001
+_TYPICAL_OUTPUT = 0.1
 _SMALL_ERROR = 0.1
 _DRAWS = 1_000_000
 # Where non-coding runs come from, by (kind, coding). In an mRNA: the UTRs and the wrong frames.
@@ -71,7 +73,10 @@ def prepare_runs(examples: list[Example], word_filters: list[Words]) -> Runs:
     return Runs(usable, codons, states, spans)
 
 
-def fit_network(runs: Runs, allowed: list[bool], steps: int, seed: int) -> Tinies:
+def fit_network(
+    runs: Runs, allowed: list[bool], steps: int, seed: int, start: Tinies | None = None
+) -> Tinies:
+    """Fit from scratch, or fine-tune the network `start`."""
     rng = np.random.default_rng(seed)
     weights = np.array([e.weight * min(len(e.sequence), 1500) for e in runs.examples]) * allowed
     kinds = np.array(["whole" if e.kind == "cds" else e.kind for e in runs.examples])
@@ -79,13 +84,23 @@ def fit_network(runs: Runs, allowed: list[bool], steps: int, seed: int) -> Tinie
 
     def draw(kind: str, coding: bool, share: float) -> Longs:
         chances = weights * (kinds == kind) * (is_coding == coding)
+        if not chances.any():
+            return np.empty(0, np.int64)
         return rng.choice(len(chances), int(_DRAWS * share), p=chances / chances.sum())
 
     coding = draw("whole", True, 1)
     noncoding = np.concatenate([draw(*source, share) for source, share in _NONCODING_MIX.items()])
     rows = aligned(rng.normal(0, 0.2, (ROWS, HIDDEN)).astype(np.float32))
     rows[OUTPUT_ROW] *= 0.3
-    _descend(runs.codons, runs.states, runs.spans, coding, noncoding, rows, steps, seed)
+    rate, decay = _LEARNING_RATE, _WEIGHT_DECAY
+    if start is not None:
+        rows[:] = start.reshape(ROWS, HIDDEN)
+        rows[:OUTPUT_ROW] *= np.abs(rows[OUTPUT_ROW]) / NAT / _TYPICAL_OUTPUT
+        rows[OUTPUT_ROW] = np.sign(rows[OUTPUT_ROW]) * _TYPICAL_OUTPUT
+        rate, decay = _TUNING_RATE, 0.0
+    _descend(
+        runs.codons, runs.states, runs.spans, coding, noncoding, rows, steps, rate, decay, seed
+    )
     return _quantise(rows)
 
 
@@ -138,6 +153,8 @@ def _descend(
     noncoding_draws: Longs,
     rows: Floats,
     steps: int,
+    peak_rate: float,
+    decay: float,
     seed: int,
 ) -> None:
     np.random.seed(seed)
@@ -173,8 +190,8 @@ def _descend(
                     continue
                 error = math.copysign(_SMALL_ERROR, error)
             _backward(rows, profile, used[:length], hidden, shared, pooled, error, gradient)
-        rate = _LEARNING_RATE * min(1, (step + 1) / 200) * (1 - step / steps)
-        _adam(rows, gradient, momentum, spread, rate)
+        rate = peak_rate * min(1, (step + 1) / 200) * (1 - step / steps)
+        _adam(rows, gradient, momentum, spread, rate, decay)
 
 
 @subkernel
@@ -228,7 +245,9 @@ def _backward(
 
 
 @subkernel
-def _adam(rows: Floats, gradient: Floats, momentum: Floats, spread: Floats, rate: float) -> None:
+def _adam(
+    rows: Floats, gradient: Floats, momentum: Floats, spread: Floats, rate: float, decay: float
+) -> None:
     for row in range(ROWS):
         pace = np.float32(rate / 10 if row == OUTPUT_ROW else rate)
         for unit in range(HIDDEN):
@@ -236,5 +255,5 @@ def _adam(rows: Floats, gradient: Floats, momentum: Floats, spread: Floats, rate
             momentum[row, unit] += np.float32(0.1) * (slope - momentum[row, unit])
             spread[row, unit] += np.float32(0.005) * (slope * slope - spread[row, unit])
             move = momentum[row, unit] / (np.sqrt(spread[row, unit]) + np.float32(1e-4))
-            rows[row, unit] -= pace * (move + np.float32(_WEIGHT_DECAY) * rows[row, unit])
+            rows[row, unit] -= pace * (move + np.float32(decay) * rows[row, unit])
             gradient[row, unit] = 0

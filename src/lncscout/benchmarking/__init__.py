@@ -1,0 +1,1 @@
+"""Building benchmark sets, and scoring tools on them."""

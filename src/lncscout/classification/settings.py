@@ -1,0 +1,21 @@
+"""Everything that decides a call, besides the input."""
+
+from dataclasses import dataclass
+
+from lncscout.classification.census import IndelOption, StrandOption
+from lncscout.models.cascade import Cascade
+from lncscout.models.origin import OriginModel
+from lncscout.sequence.genetic_code import GeneticCode
+
+
+@dataclass(frozen=True)
+class Settings:
+    cascade: Cascade
+    model_name: str
+    cutoff: float
+    origin: OriginModel | None
+    code: GeneticCode
+    strand: StrandOption
+    indels: IndelOption
+    uncertain: tuple[float, float]
+    threads: int

@@ -1,0 +1,65 @@
+"""`lncscout benchmark`."""
+
+from typing import Any
+
+import click
+
+from lncscout.cli import options as shared
+from lncscout.cli.console import attach_console, log
+
+_EXAMPLES = """\b
+Examples:
+  lncscout benchmark --coding mrna.fa --noncoding lncrna.fa -o bench
+  lncscout benchmark --genome genome.fa --annotation genes.gtf --model my.model -o bench
+  lncscout benchmark --sets bench/sets --table cpc2=cpc2output.txt -o bench
+"""
+
+
+def _named(context: click.Context, option: click.Parameter, values: list[str]) -> dict[str, str]:
+    pairs = [value.partition("=") for value in values]
+    named = {name: value for name, _, value in pairs if name and value}
+    if len(named) < len(pairs):
+        raise click.BadParameter(f"expected {option.metavar}, each with a name of its own")
+    return named
+
+
+@click.command(epilog=_EXAMPLES, no_args_is_help=True)
+@click.option("-o", "--output", metavar="FOLDER", required=True, help="Where the results go.")
+@shared.labelled_inputs
+@click.option("--sets", metavar="FOLDER", help="Score sets that were built before.")
+@click.option(
+    "--size", default=1000, type=click.IntRange(10), metavar="N", help="Records per class and set."
+)
+@shared.file_option("--model", "models", multiple=True, help="A model to score beside the default.")
+@click.option(
+    "--origin", "origins", multiple=True, metavar="NAME|FILE", help="An origin model to score."
+)
+@click.option(
+    "--table",
+    "tables",
+    multiple=True,
+    metavar="NAME=FILE",
+    callback=_named,
+    help="Another tool's results: CPAT, CPC2, or id/score/call.",
+)
+@click.option(
+    "--run",
+    "commands",
+    multiple=True,
+    metavar="NAME=COMMAND",
+    callback=_named,
+    help="Run and time a tool; {input} and {output} stand for its files.",
+)
+@shared.seed_option
+@shared.threads_option
+@shared.quiet_option
+def benchmark(quiet: bool, **options: Any) -> None:
+    """Build test sets, and compare models and other tools on them."""
+    from lncscout.benchmarking.run import benchmark
+
+    attach_console(quiet)
+    metrics = benchmark(**options)["metrics"]
+    for (tool,), rows in metrics.group_by("tool", maintain_order=True):
+        errors = 1 - rows["accuracy"].to_numpy().mean()
+        log.info(f"{tool}: {errors:.1%} errors, on average over {len(rows)} sets")
+    log.info(f"See {options['output']}/report.html")

@@ -1,0 +1,124 @@
+"""What an annotated genome offers as examples: mRNAs, lncRNAs, introns and intergenic sequence."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lncscout.errors import UsageError
+from lncscout.genome.splicing import splice
+from lncscout.io.annotation import Annotation, read_annotation
+from lncscout.io.formats import Format, detect_format
+from lncscout.io.source import StrPath, open_source
+from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
+
+_PIECE = 20_000
+_MAX_BASES = 60_000_000  # of each kind of background
+_MAX_GENE_MARGIN = 1000
+start, end = pl.col("start"), pl.col("end")
+
+
+class Region(NamedTuple):
+    id: str
+    gene: str
+    sequence: bytes
+    contig: str = ""
+    position: int = 0
+    exons: int = 0  # unknown
+
+
+@dataclass
+class Survey:
+    coding: list[Region]
+    lncrna: list[Region]
+    intron: list[Region]  # of coding genes, on their strand
+    intergenic: list[Region]  # on a random strand
+
+
+def survey_genome(annotation_path: StrPath, genome_path: StrPath, seed: int) -> Survey:
+    with open_source(annotation_path) as source, open_source(genome_path) as genome:
+        found, line = detect_format(source)
+        if found not in (Format.GTF, Format.GFF3):
+            raise UsageError(f"{source.name} is {found}; biotypes need GTF or GFF3")
+        annotation = read_annotation(source, found, line, biotypes=True)
+        wanted = _with_backgrounds(annotation, np.random.default_rng(seed))
+        sequences = (b.sequence(i).upper() for b in splice(wanted, genome) for i in range(len(b)))
+        places = wanted.exons.group_by("transcript", maintain_order=True).agg(
+            pl.col("contig").first(), start.min(), pl.len()
+        )
+        rows = wanted.transcripts.select("kind", "id", "gene").hstack(places.drop("transcript"))
+        survey = Survey([], [], [], [])
+        for (kind, name, gene, *place), sequence in zip(rows.iter_rows(), sequences, strict=True):
+            if kind in ("intron", "intergenic"):  # keep the longest stretch between gaps
+                sequence = max(sequence.split(b"NNNNNNNNNN"), key=len).strip(b"N")
+            if kind != "other" and len(sequence) >= MIN_LNCRNA_LENGTH:
+                getattr(survey, kind).append(Region(name, gene, sequence, *place))
+    if not survey.coding:
+        raise source.error(
+            "no transcript is marked as coding, by a biotype or a CDS; for an assembly without "
+            "such labels, use --unlabelled"
+        )
+    return survey
+
+
+def _gaps(intervals: pl.DataFrame) -> pl.DataFrame:
+    """What lies between the intervals on each contig."""
+    reached = end.cum_max().shift().over("contig")
+    return (
+        intervals.sort("contig", "start")
+        .select("contig", start=reached, end=start)
+        .filter(start < end)
+    )
+
+
+def _with_backgrounds(annotation: Annotation, rng: np.random.Generator) -> Annotation:
+    """Append pieces of background as if they were single-exon transcripts."""
+    transcripts = annotation.transcripts
+    spans = (
+        annotation.exons.group_by("transcript", "contig", maintain_order=True)
+        .agg(start.min(), end.max(), pl.col("strand").first())
+        .join(
+            transcripts.select("kind").with_row_index("transcript"),
+            "transcript",
+            maintain_order="left",
+        )
+    )
+    # Unannotated UTRs lie next to genes, so keep a distance that suits the genome's density.
+    between = _gaps(spans)
+    margin = pl.min_horizontal((end - start).median() / 4, _MAX_GENE_MARGIN).cast(pl.Int64)
+    intergenic = between.with_columns(start + margin, end - margin, strand=pl.lit("."))
+    hosts = (
+        spans.filter(kind="coding").sort("start").select("contig", "strand", "start", host_end=end)
+    )
+    hosts = hosts.filter(pl.col("host_end") == pl.col("host_end").cum_max().over("contig"))
+    introns = (
+        _gaps(annotation.exons)
+        .sort("start", "contig")
+        .join_asof(hosts, on="start", by="contig", check_sortedness=False)
+        .filter(end <= pl.col("host_end"))
+    )
+    pieces = pl.concat(
+        _sample_pieces(regions, kind, rng)
+        for kind, regions in (("intron", introns), ("intergenic", intergenic))
+    ).with_row_index("transcript", len(transcripts))
+    name = pl.format("{}:{}-{}", "contig", start + 1, end)
+    named = pieces.select("kind", id=name, gene=name, length=end - start)
+    return replace(
+        annotation,
+        transcripts=pl.concat([transcripts, named], how="diagonal"),
+        exons=pl.concat([annotation.exons, pieces.drop("kind")], how="diagonal"),
+    )
+
+
+def _sample_pieces(regions: pl.DataFrame, kind: str, rng: np.random.Generator) -> pl.DataFrame:
+    pieces = (
+        regions.select("contig", "strand", "end", start=pl.int_ranges(start, end, _PIECE))
+        .explode("start")
+        .with_columns(end=pl.min_horizontal(end, start + _PIECE), kind=pl.lit(kind))
+        .filter(start.is_not_null(), end - start >= MIN_LNCRNA_LENGTH)
+    )
+    coin = pl.Series(rng.choice(["+", "-"], len(pieces)), dtype=pl.String)
+    strand = pl.when(pl.col("strand").is_in(["+", "-"])).then("strand").otherwise(coin)
+    shuffled = pieces.with_columns(strand)[rng.permutation(len(pieces))]
+    return shuffled.filter((end - start).cum_sum() <= _MAX_BASES)

@@ -1,0 +1,136 @@
+"""Measures of a two-class predictor, and the choice of its cutoff."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lncscout.arrays import Doubles, Flags
+
+RATES = ("sensitivity", "specificity", "precision", "accuracy", "f1", "mcc")
+_RESAMPLES = 1000
+_AUC_STEPS = 1000
+_INTERVAL = (0.025, 0.975)
+
+
+def logistic(log_odds: ArrayLike) -> Doubles:
+    return np.asarray(0.5 + 0.5 * np.tanh(np.asarray(log_odds, float) / 2))
+
+
+def logit(probability: float) -> float:
+    return float(np.log(probability / (1 - probability)))
+
+
+class Curve(NamedTuple):
+    """How many records of each class score at least each threshold. Thresholds fall from inf."""
+
+    thresholds: Doubles
+    true: Doubles
+    false: Doubles
+
+    @property
+    def sensitivity(self) -> Doubles:
+        return np.asarray(self.true / self.true[-1])
+
+    @property
+    def false_rate(self) -> Doubles:
+        return np.asarray(self.false / self.false[-1])
+
+    @property
+    def precision(self) -> Doubles:
+        return np.append(1, self.true[1:] / (self.true + self.false)[1:])
+
+    @property
+    def auc(self) -> float:
+        return float(_area(np.diff(self.true), np.diff(self.false)))
+
+    def false_rate_at(self, sensitivity: float) -> float:
+        return float(self.false_rate[np.searchsorted(self.sensitivity, sensitivity)])
+
+
+def curve(positive: Flags, scores: Doubles, weights: Doubles | None = None) -> Curve:
+    values, index = np.unique(-scores, return_inverse=True)
+    weights = np.ones(len(scores)) if weights is None else weights
+    true, false = (
+        np.append(0, np.bincount(index, weights * k).cumsum()) for k in (positive, ~positive)
+    )
+    return Curve(np.append(np.inf, -values), true, false)
+
+
+def _area(true: np.ndarray, false: np.ndarray) -> Doubles:
+    """AUC from each class's counts at each score, highest first. Ties count half."""
+    pairs = ((true.cumsum(axis=-1) - true / 2) * false).sum(axis=-1)
+    return np.asarray(pairs / true.sum(axis=-1) / false.sum(axis=-1))
+
+
+def auc_interval(found: Curve, rng: np.random.Generator) -> Doubles:
+    """A 95% bootstrap interval, resampling within each class. Close scores are pooled."""
+    steps = np.unique(np.linspace(0, len(found.true) - 1, _AUC_STEPS).astype(int))
+    true, false = (
+        rng.multinomial(round(counts[-1]), np.diff(counts[steps]) / counts[-1], _RESAMPLES)
+        for counts in (found.true, found.false)
+    )
+    return np.quantile(_area(true, false), _INTERVAL)
+
+
+def rates(hits: ArrayLike, positives: int, alarms: ArrayLike, negatives: int) -> dict[str, Doubles]:
+    """`RATES`, from the true and the false positives. An undefined one is zero."""
+    true, false = np.asarray(hits, float), np.asarray(alarms, float)
+    called, total = true + false, positives + negatives
+    spread = np.sqrt(called * (total - called) * positives * negatives)
+    values = (
+        true / positives,
+        1 - false / negatives,
+        true / called.clip(1),
+        (true + negatives - false) / total,
+        2 * true / (called + positives),
+        (true * negatives - false * positives) / spread.clip(1),
+    )
+    return dict(zip(RATES, values, strict=True))
+
+
+def rates_with_intervals(
+    positive: Flags, called: Flags, rng: np.random.Generator
+) -> dict[str, tuple[float, ...]]:
+    """Each of `RATES` with its 95% bootstrap interval, resampling within each class."""
+    positives, negatives = int(positive.sum()), int((~positive).sum())
+    hits, alarms = called[positive].sum(), called[~positive].sum()
+    resampled = rates(
+        rng.binomial(positives, hits / positives, _RESAMPLES),
+        positives,
+        rng.binomial(negatives, alarms / negatives, _RESAMPLES),
+        negatives,
+    )
+    return {
+        name: (float(value), *np.quantile(resampled[name], _INTERVAL).tolist())
+        for name, value in rates(hits, positives, alarms, negatives).items()
+    }
+
+
+def calibration(positive: Flags, probabilities: Doubles) -> tuple[Doubles, Doubles, float]:
+    """Mean probability and share of positives in ten bins, and the expected calibration error.
+
+    The classes are weighted alike, as lncscout's probabilities assume.
+    """
+    weights = np.where(positive, 0.5 / positive.sum(), 0.5 / (~positive).sum())
+    bins = (probabilities * 10).astype(int).clip(0, 9)
+    mass, predicted, observed = (
+        np.bincount(bins, weights * x) for x in (1, probabilities, positive)
+    )
+    used = mass > 0
+    error = float(np.abs(predicted - observed).sum())
+    return predicted[used] / mass[used], observed[used] / mass[used], error
+
+
+def youden_cutoff(positive: Flags, probabilities: Doubles, weight: float) -> float:
+    """The cutoff that maximises `weight * sensitivity + (1 - weight) * specificity`.
+
+    A whole range of cutoffs ties. Of these it takes the nearest to `1 - weight`, which would be
+    best for calibrated probabilities and unlimited data.
+    """
+    found = curve(positive, probabilities)
+    index = weight * found.sensitivity - (1 - weight) * found.false_rate
+    best = np.flatnonzero(index >= index.max() - 1e-12)
+    highest, lowest = found.thresholds[best], np.append(found.thresholds, -np.inf)[best + 1]
+    candidates = np.clip(1 - weight, np.minimum(lowest + 1e-4, highest), highest)
+    return float(candidates[np.abs(candidates - (1 - weight)).argmin()].clip(0.001, 0.999))

@@ -1,0 +1,27 @@
+"""A report is a titled list of sections, rendered as one HTML file with no outside assets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import jinja2
+import polars as pl
+
+from lncscout import __version__
+from lncscout.report.charts import Chart
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    paragraphs: Sequence[str] = ()
+    table: pl.DataFrame | None = None
+    charts: Sequence[Chart] = ()
+
+
+def render(title: str, sections: Sequence[Section]) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("lncscout", "report"), autoescape=True
+    )
+    return templates.get_template("page.html").render(
+        title=title, sections=sections, version=__version__
+    )

@@ -1,0 +1,43 @@
+"""Add a set of transcripts' peptide words to a filter."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lncscout.arrays import Bytes, Words
+from lncscout.features.peptides import WORD_SPAN, filter_bits, spell_words
+from lncscout.jit import kernel
+from lncscout.training.transcripts import Transcript, codons_of
+
+_FAMILY_BITS = np.uint64(24)
+_LEAD = 3 * (WORD_SPAN - 1)
+
+
+def add_words(word_filter: Words, transcripts: Sequence[Transcript]) -> None:
+    """Words of CDSs become known; words of two or more lncRNA families become repeats."""
+    codons, starts = codons_of([t.sequence for t in transcripts])
+    words = np.empty(len(codons), np.uint64)
+    _spell(codons, words)
+    families = np.unique([t.family for t in transcripts], return_inverse=True)[1].astype(np.uint64)
+    known, by_family = [words[:0]], [words[:0]]
+    for t, at, family in zip(transcripts, starts, families, strict=False):
+        if t.coding:
+            known.append(words[at + t.cds[0] + _LEAD : at + t.cds[1] - 3 : 3])
+        elif t.kind == "lncrna":
+            by_family.append(words[at + _LEAD : at + len(t.sequence) - 2] << _FAMILY_BITS | family)
+    keys = np.sort(np.concatenate(by_family))
+    word = keys >> _FAMILY_BITS
+    _insert(np.concatenate(known), False, word_filter)
+    _insert(word[1:][(word[1:] == word[:-1]) & (keys[1:] != keys[:-1])], True, word_filter)
+
+
+@kernel
+def _spell(codons: Bytes, words: Words) -> None:
+    spell_words(codons, words)
+
+
+@kernel
+def _insert(words: Words, as_repeats: bool, word_filter: Words) -> None:
+    for word in words:
+        slot, known, repeat = filter_bits(word)
+        word_filter[slot] |= repeat if as_repeats else known
