@@ -80,7 +80,7 @@ def main() -> None:
         for clade in clades:
             passed = classify(sequences, origin=clade, strand="forward")["origin"] == "lncRNA"
             print(
-                f"{clade}: {passed.sum() / len(passed):.1%} of {len(passed)} {name} are called lncRNA"
+                f"{clade}: {passed.sum() / len(passed):.1%} of {len(passed)} {name} pass as lncRNA"
             )
 
 

@@ -12,18 +12,22 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lncscout.genome.survey import Region, Survey, survey_genome
+from lncscout.genome.survey import PIECE, Region, Survey, survey_genome
 from lncscout.io.fasta import read_fasta
 from lncscout.io.outputs import open_outputs
 from lncscout.models import storage
 from lncscout.models.origin import MotifNetwork, OriginModel
 from lncscout.parallel import map_in_order
 from lncscout.training.families import matching
-from lncscout.training.origin import fit_motif_network, fit_origin_network, steps_for, utrs_of
+from lncscout.training.origin import (
+    background_pools,
+    fit_motif_network,
+    fit_origin_network,
+    steps_for,
+)
 from lncscout.training.transcripts import Transcript
 from training.corpus import read_corpus
 
-_PIECE = 20_000
 _STRUCTURAL_STEPS = 8000
 log = logging.getLogger("training")
 
@@ -60,7 +64,7 @@ def survey_clade(data: Path, clade: Clade, held_out: bool) -> Survey:
         for kind in ("intron", "intergenic"):
             for region in getattr(survey, kind):
                 limit = limits.get(region.contig, np.inf)
-                if region.position >= limit if held_out else region.position + _PIECE < limit:
+                if region.position >= limit if held_out else region.position + PIECE < limit:
                     getattr(joined, kind).append(region)
     joined.intron, joined.intergenic = (
         unlike(joined.intron, known),
@@ -76,14 +80,8 @@ def unlike(regions: list[Region], sequences: list[bytes]) -> list[Region]:
 
 def _background(data: Path, clade: Clade, corpus: list[Transcript]) -> dict[str, list[bytes]]:
     survey = survey_clade(data, clade, held_out=False)
-    leaders, trailers = utrs_of(
-        [t for t in corpus if (t.species, t.kind) == (clade.species, "coding")]
-    )
-    return {
-        "utr": leaders + trailers,
-        "intron": [region.sequence for region in survey.intron],
-        "intergenic": [region.sequence for region in survey.intergenic],
-    }
+    mrnas = [t for t in corpus if (t.species, t.kind) == (clade.species, "coding")]
+    return background_pools(mrnas, survey)
 
 
 def _fit_structural(corpus: list[Transcript], background: list[bytes], seed: int) -> MotifNetwork:

@@ -110,12 +110,14 @@ def _with_origins(table: pl.DataFrame, part: Part, either_strand: Flags) -> pl.D
     if_noncoding = chances[:, 0] * part.origins[:, 0].any(axis=1)
     likeliest = np.where(if_noncoding >= 0.5, 0, 1 + chances[:, 1:].argmax(axis=1))
     label, noncoding = pl.col("label"), 1 - pl.col("coding_probability")
+    # The coding odds weigh mRNA against lncRNA, and the origin model lncRNA against the rest.
+    lncrna = 1 / (1 / noncoding - 1 + 1 / pl.lit(pl.Series(if_noncoding)))
     return table.with_columns(
         origin=pl.when(label == CODING)
         .then(pl.lit("mRNA"))
         .when(label == NONCODING)
         .then(pl.Series(ORIGINS).gather(likeliest)),
-        lncrna_probability=(noncoding * pl.Series(if_noncoding)).round(DECIMALS),
+        lncrna_probability=lncrna.round(DECIMALS),
     )
 
 

@@ -11,21 +11,25 @@ from lncscout.sequence.alphabet import AMBIGUOUS_CODON, CODON_KINDS
 DETECTORS = 64
 WINDOW = 4  # codons
 ROWS = WINDOW * CODON_KINDS
-COLUMNS = 3 * DETECTORS + 1
+# Windows from each end to pool over: the end itself, its signals, and its neighbourhood.
+_ENDS = (1, 30, 150)
+_REGIONS = 1 + 2 * len(_ENDS)
+COLUMNS = _REGIONS * DETECTORS + 1
 _REACH = 3 * (WINDOW - 1)
-_END = 60
 _LONGEST = 4000
 
 
 @subkernel
 def _region(first: int, last: int, number: int) -> tuple[int, int, float]:
-    """The window starts of the whole, the head or the tail, and the weight of each."""
-    last -= _REACH
+    """The window starts of the whole, a head or a tail, and a weight that evens out their noise."""
+    last = max(last - _REACH, first)
     if number == 0:
         return first, last, 10 / max(last - first, 1)
-    if number == 1:
-        return first, min(first + _END, last), 3 / _END
-    return max(last - _END, first), last, 3 / _END
+    size = _ENDS[(number - 1) // 2]
+    weight = 0.4 / math.sqrt(size)
+    if number % 2:
+        return first, min(first + size, last), weight
+    return max(last - size, first), last, weight
 
 
 @subkernel
@@ -44,7 +48,7 @@ def pool_motifs(codons: Bytes, spans: Longs, rows: Floats, features: Floats) -> 
     """One row of features for each span of codons. Windows with unknown bases are left out."""
     for record in range(len(spans)):
         first, last = spans[record, 0], spans[record, 1]
-        for number in range(3):
+        for number in range(_REGIONS):
             start, end, weight = _region(first, last, number)
             totals = np.zeros(DETECTORS, np.float32)
             known = 0
@@ -69,7 +73,7 @@ def motif_gradient(codons: Bytes, spans: Longs, rows: Floats, slopes: Floats, ou
     """Add to `out` the gradient in `rows`, given the gradient `slopes` in the features."""
     passed = np.empty(DETECTORS, np.float32)
     for record in range(len(spans)):
-        for number in range(3):
+        for number in range(_REGIONS):
             start, end, weight = _region(spans[record, 0], spans[record, 1], number)
             slope = np.empty(DETECTORS, np.float32)
             for unit in range(DETECTORS):

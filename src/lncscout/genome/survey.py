@@ -13,7 +13,7 @@ from lncscout.io.formats import Format, detect_format
 from lncscout.io.source import StrPath, open_source
 from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 
-_PIECE = 20_000
+PIECE = 6000  # longest piece of background
 _MAX_BASES = 60_000_000  # of each kind of background
 _MAX_GENE_MARGIN = 1000
 start, end = pl.col("start"), pl.col("end")
@@ -113,9 +113,9 @@ def _with_backgrounds(annotation: Annotation, rng: np.random.Generator) -> Annot
 
 def _sample_pieces(regions: pl.DataFrame, kind: str, rng: np.random.Generator) -> pl.DataFrame:
     pieces = (
-        regions.select("contig", "strand", "end", start=pl.int_ranges(start, end, _PIECE))
+        regions.select("contig", "strand", "end", start=pl.int_ranges(start, end, PIECE))
         .explode("start")
-        .with_columns(end=pl.min_horizontal(end, start + _PIECE), kind=pl.lit(kind))
+        .with_columns(end=pl.min_horizontal(end, start + PIECE), kind=pl.lit(kind))
         .filter(start.is_not_null(), end - start >= MIN_LNCRNA_LENGTH)
     )
     coin = pl.Series(rng.choice(["+", "-"], len(pieces)), dtype=pl.String)

@@ -6,7 +6,9 @@ import numpy as np
 
 from lncscout.arrays import Bytes, Doubles, Floats, Longs, aligned
 from lncscout.features import motifs
+from lncscout.genome.survey import Survey
 from lncscout.models.origin import HIDDEN, KINDS, MotifNetwork
+from lncscout.sequence.alphabet import reverse_complement
 from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 from lncscout.sequence.simulate import WindowSampler, shuffle_dinucleotides
 from lncscout.training.adam import Adam
@@ -17,12 +19,22 @@ _BATCH = 64
 _STEPS_PER_LNCRNA = 1
 _MAX_STEPS = 16_000
 _LEARNING_RATE = 0.006
-_WEIGHT_DECAY = 0.22
+_WEIGHT_DECAY = 0.3
 _LONGEST = 3000
 _CROPPED = 0.25  # so that a piece of an RNA is recognised without its ends
-_TRUE_ENDS = 0.15  # a UTR piece may well end at a poly(A) site
+_TRUE_ENDS = 0.35  # an assembled piece of UTR often ends at the poly(A) site
 _GAIN = 4.0  # brings the pooled features to a spread of about one
 _NEVER = -30.0
+
+
+def background_pools(mrnas: Sequence[Transcript], survey: Survey) -> dict[str, list[bytes]]:
+    leaders, trailers = utrs_of(mrnas)
+    intergenic = [region.sequence for region in survey.intergenic]
+    return {
+        "utr": leaders + trailers,
+        "intron": [region.sequence for region in survey.intron],
+        "intergenic": intergenic + [reverse_complement(sequence) for sequence in intergenic],
+    }
 
 
 def utrs_of(mrnas: Sequence[Transcript]) -> tuple[list[bytes], list[bytes]]:

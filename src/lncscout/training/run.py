@@ -22,7 +22,7 @@ from lncscout.sequence import genetic_code as genetic_codes
 from lncscout.training.adapt import FOLDS, Validation, adapt
 from lncscout.training.families import assign_folds, join_families, read_labelled
 from lncscout.training.labels import ENOUGH_LNCRNAS, Labeller, Negatives
-from lncscout.training.origin import MIN_POOL, fit_origin_network, steps_for, utrs_of
+from lncscout.training.origin import MIN_POOL, background_pools, fit_origin_network, steps_for
 from lncscout.training.report import training_report
 from lncscout.training.transcripts import Transcript, in_standard_code
 
@@ -179,12 +179,7 @@ def _fit_origin(
     # ORFs are found in the recoded copies, but motifs must be learned from the real bases.
     for mrna, copy in zip(labeller.coding, recoded, strict=False):
         mrna.cds = copy.cds
-    leaders, trailers = utrs_of(labeller.coding)
-    pools = {
-        "utr": leaders + trailers,
-        "intron": [region.sequence for region in survey.intron],
-        "intergenic": [region.sequence for region in survey.intergenic],
-    }
+    pools = background_pools(labeller.coding, survey)
     counts = (
         f"{len(pool):,} {kind}" + " (too few to use)" * (len(pool) < MIN_POOL)
         for kind, pool in pools.items()
