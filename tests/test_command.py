@@ -61,7 +61,9 @@ def test_output_is_the_same_on_any_number_of_threads(many):
     assert read_table(outputs.pop())["id"].to_list() == list(read_sequences(many))
 
 
-def test_readme_commands_work(tmp_path):
+def test_documented_commands_work(write, tmp_path, mrnas, lncrnas):
+    write(as_fasta(mrnas), "mrna.fa")
+    write(as_fasta(lncrnas), "lncrna.fa")
     for name, path in {
         "transcripts.fa.gz": TRANSCRIPTS,
         "assembly.gtf": GTF,
@@ -69,7 +71,8 @@ def test_readme_commands_work(tmp_path):
     }.items():
         (tmp_path / name).symlink_to(path)
     readme = (ROOT / "README.md").read_text()
-    commands = re.findall(r"^(?:pip install \S+ && )?(lncscout .*)$", readme, re.MULTILINE)
+    shell = "".join(re.findall(r"```sh\n(.*?)```", readme, re.DOTALL))
+    commands = re.findall(r"lncscout .*", shell)
     assert len(commands) >= 3
     for command in commands:
         script = (

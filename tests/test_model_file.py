@@ -1,6 +1,8 @@
 import json
+import zlib
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import TRANSCRIPTS
 from safetensors.numpy import load, save
@@ -45,3 +47,47 @@ def test_a_newer_format_asks_for_an_upgrade(write):
     path = write(save(load(BUNDLED), {"lncscout": json.dumps({"format_version": 999})}))
     with pytest.raises(ModelError, match="needs a newer lncscout"):
         storage.load(path)
+
+
+def version_1_file():
+    """A model of random weights, laid out as format 1 is. It must read the same for ever."""
+    rng = np.random.RandomState(0)
+
+    def normal(*shape, spread=0.1):
+        return (spread * rng.standard_normal(shape)).astype(np.float32)
+
+    arrays = {
+        "codon_pairs": rng.randint(-500, 500, (14, 4225), np.int16),
+        "antisense_pairs": rng.randint(-500, 500, (14, 4225), np.int16),
+        "utr_pairs": rng.randint(-50, 50, (14, 2, 4225), np.int16),
+        "start_contexts": normal(5, 65),
+        "word_filter": rng.randint(0, 2**63, 2**21, np.uint64),
+        "network": rng.randint(-2, 3, 553 * 64, np.int8),
+        "quick": normal(1529),
+        "screen": normal(1937),
+        "full": normal(21449, spread=0.2),
+        "full_with_indels": normal(21449),
+        "tree_columns": rng.randint(0, 132, (20, 64), np.uint8),
+        "tree_values": normal(20, 128),
+    }
+    for name, classes in (("background", 5), ("structural", 2)):
+        shapes = {"rows": (260, 64), "first": (450, 128), "last": (129, classes)}
+        arrays |= {f"{name}.{layer}": normal(*shape) for layer, shape in shapes.items()}
+    checksum = zlib.crc32(b"0.4" + b"".join(arrays[name].tobytes() for name in sorted(arrays)))
+    header = {
+        "format_version": 1,
+        "checksum": checksum,
+        "name": "v1",
+        "cutoff": 0.4,
+        "provenance": {},
+    }
+    return save(arrays, {"lncscout": json.dumps(header)})
+
+
+def test_a_version_1_model_keeps_its_results(write):
+    path = write(version_1_file())
+    table = classify(TRANSCRIPTS, model=path, origin=path, strand="forward", indels="rare")[:4]
+    found = [*table["coding_probability"], *table["lncrna_probability"]]
+    assert found == pytest.approx(
+        [0.253, 0.2268, 0.3679, 0.2304, 0.2044, 0.2348, 0.2148, 0.2155], abs=2e-3
+    )

@@ -95,9 +95,7 @@ def test_another_genetic_code(write, tmp_path, classes, mrnas):
     codons = {k: [v[i : i + 3] for i in range(0, len(v), 3)] for k, v in orfs.items()}
     ciliate = {k: "".join("TAG" if c == "CAG" else c for c in v) + "TGA" for k, v in codons.items()}
     train(tmp_path / "m", coding=write(as_fasta(ciliate)), genetic_code=6)
-    assert (
-        classify(ciliate, model=tmp_path / "m", genetic_code=6)["label"] == "coding"
-    ).mean() > 0.95
+    assert (classify(ciliate, model=tmp_path / "m")["label"] == "coding").mean() > 0.95
 
 
 def test_bad_training_data_names_its_cause(write, tmp_path, classes, mrnas, lncrnas):
@@ -201,3 +199,13 @@ def test_training_on_a_genome(tmp_path, folder, annotation, negatives):
     if summary["origin"]:
         lncrnas = SHARED / "transcripts/test/fission_yeast.lncrna.fa.gz"
         assert (classify(lncrnas, origin=tmp_path / "m")["origin"] == "lncRNA").mean() > 0.6
+
+
+@needs_shared
+def test_genes_that_the_base_model_knows_do_not_spoil_training(tmp_path):
+    def worm(side, kind):
+        return SHARED / "transcripts" / side / f"worm.{kind}.fa.gz"
+
+    train(tmp_path / "m", coding=worm("train", "coding"), noncoding=worm("train", "lncrna"))
+    for kind, label in (("coding", "coding"), ("lncrna", "noncoding")):
+        assert (classify(worm("test", kind), model=tmp_path / "m")["label"] == label).mean() > 0.95

@@ -8,16 +8,13 @@ learners how far to trust the tables in a species that they have never seen.
 import logging
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import compress
 from typing import TypeVar
 
 import numpy as np
 
-from lncscout.arrays import Floats
-from lncscout.features.evidence import ALL_COLUMNS, Tables
-from lncscout.models.cascade import Cascade, score
-from lncscout.sequence.batch import batch_of
-from lncscout.sequence.genetic_code import genetic_code
+from lncscout.features.evidence import Tables
+from lncscout.models.cascade import Cascade
+from lncscout.training.adapt import cross_score
 from lncscout.training.examples import Example, balanced_weights, make_examples
 from lncscout.training.network import fit_network, prepare_runs
 from lncscout.training.transcripts import Transcript
@@ -37,7 +34,9 @@ def build(corpus: list[Transcript], seed: int, effort: float = 1.0) -> Cascade:
     log.info("%d transcripts give %d examples", len(corpus), len(examples))
     *fold_tables, tables = fit_tables(corpus, examples, round(NETWORK_STEPS * effort), seed)
     log.info("fitted the tables and networks")
-    rows = cross_fitted_rows(examples, fold_tables)
+    cascades = [Cascade(own, blank_learners()) for own in fold_tables]
+    folds = np.array([example.parent.fold for example in examples])
+    rows = cross_score(cascades, [e.sequence for e in examples], folds, 2, features=True)[1]
     coding = np.array([example.coding for example in examples])
     noisy = np.array([example.kind == "noisy" for example in examples])
     learners = fit_learners(
@@ -68,20 +67,6 @@ def fit_tables(
         return counted[fold]._replace(network=fit_network(runs, allowed, steps, seed + fold))
 
     return _map(with_network, range(FOLDS + 1))
-
-
-def cross_fitted_rows(examples: list[Example], fold_tables: list[Tables]) -> Floats:
-    rows = np.empty((len(examples), ALL_COLUMNS), np.float32)
-    folds = np.array([example.parent.fold for example in examples])
-
-    def fill(fold: int) -> None:
-        sequences = [example.sequence for example in compress(examples, folds == fold)]
-        batch = batch_of(sequences)
-        cascade = Cascade(fold_tables[fold], blank_learners())
-        rows[folds == fold] = score(cascade, batch, genetic_code(1), features=True).features
-
-    _map(fill, range(FOLDS))
-    return rows
 
 
 def _map(function: Callable[[int], T], folds: Iterable[int]) -> list[T]:

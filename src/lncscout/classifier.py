@@ -30,7 +30,7 @@ class Classifier:
             from each input as a whole (`auto`).
         indels: Whether insertions and deletions are `rare`, as in assemblies, or `frequent`, as in
             uncorrected long reads; or decide from each input as a whole (`auto`).
-        genetic_code: The number of an NCBI translation table.
+        genetic_code: An NCBI translation table; by default the model's, which is 1 if bundled.
         uncertain: Calls with a probability strictly between these two are not `confident`.
         threads: Worker threads for each call; by default one a core, up to eight.
     """
@@ -42,7 +42,7 @@ class Classifier:
         origin: StrPath | None = None,
         strand: StrandOption = "auto",
         indels: IndelOption = "auto",
-        genetic_code: int = 1,
+        genetic_code: int | None = None,
         uncertain: tuple[float, float] = (0.1, 0.9),
         threads: int | None = None,
     ) -> None:
@@ -51,8 +51,10 @@ class Classifier:
         low, high = uncertain
         if not 0 <= low <= 0.5 <= high <= 1:
             raise UsageError("the uncertain band needs 0 <= LOW <= 0.5 <= HIGH <= 1")
-        code = genetic_codes.genetic_code(genetic_code)
         cascade, loaded = storage.load_coding_model(model)
+        code = genetic_codes.genetic_code(
+            loaded.genetic_code if genetic_code is None else genetic_code
+        )
         self._model_files = [model or storage.DEFAULT_MODEL, origin]
         self._settings = Settings(
             cascade,
@@ -147,7 +149,7 @@ def classify(
     origin: StrPath | None = None,
     strand: StrandOption = "auto",
     indels: IndelOption = "auto",
-    genetic_code: int = 1,
+    genetic_code: int | None = None,
     uncertain: tuple[float, float] = (0.1, 0.9),
     threads: int | None = None,
 ) -> pl.DataFrame:

@@ -21,7 +21,7 @@ from lncscout.models.origin import score_origins
 from lncscout.parallel import map_in_order
 from lncscout.sequence.batch import Batch
 
-log = logging.getLogger("lncscout")
+log = logging.getLogger("lncscout.input")
 _SURELY_CODING = 4.6  # log-odds; the chance of a lncRNA is then under 1%
 Progress = Callable[[int, float | None], None]
 

@@ -1,5 +1,6 @@
 """`lncscout benchmark`."""
 
+import logging
 from typing import Any
 
 import click
@@ -58,6 +59,7 @@ def benchmark(quiet: bool, **options: Any) -> None:
     from lncscout.benchmarking.run import benchmark
 
     attach_console(quiet)
+    logging.getLogger("lncscout.input").setLevel(logging.WARNING)  # it would speak for every set
     metrics = benchmark(**options)["metrics"]
     for (tool,), rows in metrics.group_by("tool", maintain_order=True):
         errors = 1 - rows["accuracy"].to_numpy().mean()

@@ -34,7 +34,7 @@ _SETTINGS = ("model", "origin", "strand", "indels", "genetic_code", "uncertain",
 )
 @choice_option("--strand", "auto forward both", "Read transcripts as given, or either way.")
 @choice_option("--indels", "auto rare frequent", "Frequent in uncorrected long reads.")
-@genetic_code_option
+@genetic_code_option(None, "1, or a trained model's")
 @click.option(
     "--uncertain",
     type=(float, float),

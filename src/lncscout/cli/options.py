@@ -38,9 +38,13 @@ quiet_option = click.option("-q", "--quiet", is_flag=True, help="Report only war
 seed_option = click.option(
     "--seed", default=1, type=click.IntRange(0, 2**31), metavar="N", help="Random seed."
 )
-genetic_code_option = click.option(
-    "--genetic-code", default=1, metavar="N", help="NCBI translation table."
-)
+
+
+def genetic_code_option(default: int | None, shown: str | bool = True) -> Decorator:
+    text = "NCBI translation table."
+    return click.option(
+        "--genetic-code", type=int, default=default, show_default=shown, metavar="N", help=text
+    )
 
 
 def labelled_inputs(command: Callable[..., None]) -> Callable[..., None]:

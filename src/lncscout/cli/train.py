@@ -25,7 +25,7 @@ Examples:
 @click.option("--weight", default=0.5, help="Weight of sensitivity to mRNAs in the cutoff.")
 @shared.file_option("--base", help="A model to start from, other than the bundled one.")
 @shared.file_option("--report", help="The HTML report.  [default: the model's name plus .html]")
-@shared.genetic_code_option
+@shared.genetic_code_option(1)
 @shared.seed_option
 @shared.threads_option
 @shared.quiet_option

@@ -41,6 +41,10 @@ class Model:
     cutoff: float = 0.5
     provenance: dict[str, Any] = field(default_factory=dict)  # how it was trained
 
+    @property
+    def genetic_code(self) -> int:
+        return int(self.provenance.get("genetic_code", 1))
+
 
 def _origin_layout() -> Layout:
     layout: Layout = {}

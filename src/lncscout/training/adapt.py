@@ -21,10 +21,11 @@ from lncscout.sequence.genetic_code import genetic_code
 from lncscout.training.examples import Example, balanced_weights, make_examples
 from lncscout.training.network import fit_network, prepare_runs
 from lncscout.training.transcripts import Transcript
-from lncscout.training.words import add_words
+from lncscout.training.words import add_words, share_seen
 
 FOLDS = 10
 _MAX_NEW_WORDS = 5_000_000  # beyond this the filter's false hits cost more than the words give
+_MAX_SEEN = 0.1
 _MAX_TUNING_STEPS = 2000
 _BASES_PER_STEP = 4000
 _MAX_VARIANTS = 40_000
@@ -59,7 +60,7 @@ def adapt(
 
     folds = np.array([t.fold for t in transcripts])
     sequences = [t.sequence for t in transcripts]
-    adapted = _cross_score(cascades, sequences, folds, threads)[0]
+    adapted = cross_score(cascades, sequences, folds, threads)[0]
     before = score_sequences(base, sequences, genetic_code(1), threads)[0][:, 0]
     coding = np.array([t.coding for t in transcripts])
     return cascades[FOLDS], Validation(
@@ -75,8 +76,13 @@ def _adapt_tables(
     words = sum((t.cds[1] - t.cds[0]) / 3 * t.family_share for t in transcripts)
     donors = list(compress(transcripts, rng.random(len(transcripts)) < _MAX_NEW_WORDS / words))
 
+    # Genes that the base model has memorised would teach that every mRNA looks familiar.
+    mrnas = [t for t in transcripts if t.coding]
+    is_familiar = share_seen(base.tables.word_filter, mrnas) > _MAX_SEEN
+
     def filter_without(fold: int) -> np.ndarray:
-        word_filter = base.tables.word_filter.copy()
+        # A filter shifted by one slot has as many chance hits as before, and no true ones.
+        word_filter = np.roll(base.tables.word_filter, int(is_familiar and fold < FOLDS))
         add_words(word_filter, [t for t in donors if t.fold != fold])
         return word_filter
 
@@ -101,7 +107,7 @@ def _add_trees(
     cascades: list[Cascade], examples: list[Example], threads: int, seed: int
 ) -> tuple[list[Cascade], Doubles]:
     folds = np.array([example.parent.fold for example in examples])
-    log_odds, rows = _cross_score(cascades, [e.sequence for e in examples], folds, threads, True)
+    log_odds, rows = cross_score(cascades, [e.sequence for e in examples], folds, threads, True)
     is_variant = np.array([example.kind != "whole" for example in examples])
     weights = balanced_weights(examples) * np.where(is_variant, _VARIANT_WEIGHT, 1)
     coding = np.array([example.coding for example in examples])
@@ -136,7 +142,7 @@ def _add_trees(
     return list(map(extended, cascades, boosters)), boosters[-1].feature_importance("gain")
 
 
-def _cross_score(
+def cross_score(
     cascades: Sequence[Cascade],
     sequences: list[bytes],
     folds: Longs,

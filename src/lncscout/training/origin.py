@@ -19,7 +19,8 @@ _BATCH = 64
 _STEPS_PER_LNCRNA = 1
 _MAX_STEPS = 16_000
 _LEARNING_RATE = 0.006
-_WEIGHT_DECAY = 0.3
+_TOTAL_DECAY = 4000  # over all steps: the fewer the RNAs, the more the weights must be held back
+_MAX_DECAY = 2.5
 _LONGEST = 3000
 _CROPPED = 0.25  # so that a piece of an RNA is recognised without its ends
 _TRUE_ENDS = 0.35  # an assembled piece of UTR often ends at the poly(A) site
@@ -86,7 +87,7 @@ def fit_motif_network(
         normal(0.05, HIDDEN + 1, len(pools) + 1),
     )
     network = MotifNetwork(*map(aligned, network))
-    adam = Adam(network, steps, _LEARNING_RATE, _WEIGHT_DECAY)
+    adam = Adam(network, steps, _LEARNING_RATE, min(_TOTAL_DECAY / steps, _MAX_DECAY))
     features, means = np.empty((_BATCH, motifs.COLUMNS), np.float32), None
     row_gradient = aligned(network.rows)
     for step in range(steps):
