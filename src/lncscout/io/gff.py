@@ -4,6 +4,7 @@ import polars as pl
 
 from lncscout.io.lines import read_lines, reject, whole_number
 from lncscout.io.source import Source
+from lncscout.parallel import map_in_order
 
 _FIELDS = ["contig", "origin", "type", "start", "end", "score", "strand", "phase", "attributes"]
 _EXONS = ["exon", "pseudogenic_exon", "noncoding_exon", "coding_exon"]
@@ -11,17 +12,21 @@ _EXONS = ["exon", "pseudogenic_exon", "noncoding_exon", "coding_exon"]
 _EXON_PARTS = r"^(cds|start_codon|stop_codon|(five_prime_|three_prime_|[35]'?-?)?utr[35]?)$"
 _TRANSCRIPT_TYPES = r"(rna|transcript)$"
 _GENE_TYPES = r"gene$"
+_ROLES = pl.Enum(["exon", "part", "transcript", "gene", "other"])
+_MAX_THREADS = 4
 
 type_, attributes = pl.col("type"), pl.col("attributes")
 
 
+# Whole matches are trimmed afterwards, because capture groups make a regex several times slower.
 def _gtf_value(key: str) -> pl.Expr:
-    value = attributes.str.extract(rf'(?-u:\b){key} +("[^"]*"|[^; ]+)').str.strip_chars('"')
-    return pl.when(value != "").then(value)
+    match = attributes.str.extract(rf'(?-u:\b){key} +(?:"[^"]*"|[^; ]+)', 0)
+    return match.str.strip_prefix(key).str.strip_chars(' "').replace("", None)
 
 
 def _gff3_value(key: str) -> pl.Expr:
-    return attributes.str.extract(rf"(?:^|; ?){key}=([^;]+)").str.strip_chars(' "')
+    match = attributes.str.extract(rf"(?:^|; ?){key}=[^;]+", 0)
+    return match.str.strip_chars_start("; ").str.strip_prefix(f"{key}=").str.strip_chars(' "')
 
 
 def _biotype_columns() -> list[pl.Expr]:
@@ -86,31 +91,36 @@ def read_features(
     )
     identifier = _gtf_value("transcript_id") if is_gtf else _gff3_value("ID")
     parent = _gtf_value("gene_id") if is_gtf else _gff3_value("Parent")
-    frames = []
-    for lines in read_lines(source, first_line):
+    owner = pl.col("id" if is_gtf else "parent")
+    has_exons = owner.is_in(owner.filter(pl.col("role") == "exon").implode()).fill_null(False)
+
+    def parse(lines: pl.DataFrame) -> pl.DataFrame:
         rows = _split_fields(source, lines)
         if is_gtf:
             unclosed = attributes.str.count_matches('"', literal=True) % 2 == 1
-            reject(
-                source.name, rows.tail(1), unclosed, "a quote is not closed; is the file truncated?"
-            )
-        frames.append(
-            rows.select(
-                "line",
-                "contig",
-                "start",
-                "end",
-                "strand",
-                *["text"] * keep_text,
-                *_biotype_columns() if biotypes else [],
-                role=role,
-                id=identifier,
-                parent=parent,
-                trans_spliced=attributes.str.contains("trans-splic", literal=True),
-                circular=attributes.str.contains("Is_circular=true", literal=True),
-            )
+            problem = "a quote is not closed; is the file truncated?"
+            reject(source.name, rows.tail(1), unclosed, problem)
+        rows = rows.select(
+            "line",
+            "contig",
+            "start",
+            "end",
+            "strand",
+            *["text"] * keep_text,
+            *_biotype_columns() if biotypes else [],
+            role=role.cast(_ROLES),
+            id=identifier,
+            parent=parent,
+            trans_spliced=attributes.str.contains("trans-splic", literal=True),
+            circular=attributes.str.contains("Is_circular=true", literal=True),
         )
-    features = pl.concat(frames)
+        # CDS and UTR lines are half of a file, and mostly say nothing that exons do not.
+        return (
+            rows if keep_text or biotypes else rows.filter((pl.col("role") != "part") | ~has_exons)
+        )
+
+    blocks = read_lines(source, first_line)
+    features = pl.concat(map_in_order(parse, blocks, min(pl.thread_pool_size(), _MAX_THREADS)))
     return _name_unnamed_transcripts(features) if is_gtf else features
 
 

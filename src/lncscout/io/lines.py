@@ -12,7 +12,8 @@ def read_lines(source: Source, first_line: int) -> Iterator[pl.DataFrame]:
     """Yield columns `line` and `text`, without blank lines and comments, up to any `##FASTA`."""
     for block in source.line_blocks(first_line):
         text, fasta, _ = (b"\n" + block.text).partition(b"\n##FASTA")
-        lines = pl.DataFrame({"text": text[1:].decode(errors="replace").split("\n")})
+        whole = pl.DataFrame({"text": [text[1:].decode(errors="replace")]})
+        lines = whole.select(pl.col("text").str.split("\n").explode())
         yield (
             lines.with_row_index("line", block.first_line)
             .with_columns(pl.col("text").str.strip_chars())
