@@ -7,7 +7,14 @@ import numpy as np
 import polars as pl
 import pytest
 from Bio.Seq import Seq
-from conftest import TRANSCRIPTS, read_records, read_sequences, reverse_complement
+from conftest import (
+    SHARED,
+    TRANSCRIPTS,
+    needs_shared,
+    read_records,
+    read_sequences,
+    reverse_complement,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -205,3 +212,10 @@ def test_a_row_is_consistent_and_independent_of_its_neighbours(pieces):
     for row in table.filter(pl.col("orf_type") != "none").iter_rows(named=True):
         assert 1 <= row["orf_start"] < row["orf_end"] <= row["length"]
         assert 0 <= row["coding_probability"] <= 1
+
+
+@needs_shared
+@pytest.mark.parametrize("path", sorted(SHARED.glob("transcripts/test/*.lncrna.*")))
+def test_no_species_lncrnas_pass_for_an_unstranded_or_noisy_file(path):
+    summary = Classifier().write(path)
+    assert (summary["strand"]["used"], summary["indels"]["used"]) == ("forward", "rare")

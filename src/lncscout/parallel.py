@@ -11,6 +11,7 @@ from lncscout.errors import UsageError
 T = TypeVar("T")
 R = TypeVar("R")
 
+_MAX_THREADS = 64  # each holds batches in memory
 _MAX_DEFAULT_THREADS = 8  # beyond this, reading the input is the limit
 
 
@@ -18,7 +19,7 @@ def thread_count(requested: int | None) -> int:
     if requested is not None:
         if requested < 1:
             raise UsageError("threads must be at least 1")
-        return requested
+        return min(requested, _MAX_THREADS)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _MAX_DEFAULT_THREADS)
 

@@ -19,6 +19,8 @@ _MAX_ANTISENSE = 0.7  # their share of the records that do not code as given
 _MAX_ANTISENSE_WHOLE = 0.4  # the same for those that span a whole CDS
 _MAX_WHOLE_PER_PARTIAL = 2.5
 _MIN_CODING_SHARE = 0.04  # below it, false calls alone could make the strands look alike
+_MIN_WEAKER_SHARE = 0.04  # stricter, while there are not yet `_MANY` on each strand to compare
+_MANY = 50
 _MIN_PARTIAL_REVERSED = 3
 _MIN_FRAMESHIFTED_OF_CODING = 0.15
 _MIN_FRAMESHIFTED_OF_ALL = 0.02  # among lncRNAs alone, pseudogenes can be most of what codes
@@ -76,12 +78,17 @@ class Census:
             self.reverse_whole > _MAX_ANTISENSE_WHOLE * others
             or self.reverse > _MAX_ANTISENSE * others
             or self.reverse_whole
-            > max(_MAX_WHOLE_PER_PARTIAL * self.reverse_partial, _MIN_CODING_SHARE * self.records)
+            > max(
+                _MAX_WHOLE_PER_PARTIAL * (self.reverse_partial + 1),
+                _MIN_CODING_SHARE * self.records,
+            )
         )
+        weaker = min(self.forward, self.reverse)
         mirrored = (
             coding >= _MIN_CODING_SHARE * self.records
             and _are_alike(self.forward, self.reverse)
-            and min(self.forward, self.reverse) >= _MIN_REVERSED_SHARE * coding
+            and weaker >= _MIN_REVERSED_SHARE * coding
+            and weaker >= min(_MIN_WEAKER_SHARE * self.records, _MANY)
             and _are_alike(self.forward_whole, self.reverse_whole)
             and _are_alike(self.forward_partial, self.reverse_partial)
         )

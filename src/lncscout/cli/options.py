@@ -21,7 +21,7 @@ def choice_option(flag: str, choices: str, help: str, name: str | None = None) -
 
 def _limit_polars(context: click.Context, option: click.Parameter, threads: int | None) -> Any:
     if threads:
-        os.environ.setdefault("POLARS_MAX_THREADS", str(threads))
+        os.environ.setdefault("POLARS_MAX_THREADS", str(min(threads, os.cpu_count() or 1)))
     return threads
 
 
