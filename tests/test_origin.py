@@ -71,3 +71,15 @@ def test_models_of_the_wrong_kind_are_refused(tmp_path):
         Classifier(storage.bundled_origin_path("fly"))
     with pytest.raises(UsageError, match="no columns"):
         Classifier(origin="fly").write(TRANSCRIPTS, tmp_path / "t", layout="cpc2")
+
+
+def test_lncrnas_are_written_without_coding_genes_isoforms(tmp_path):
+    Classifier(origin="mammal").write(
+        GTF, genome=GENOME, lncrna=tmp_path / "l.gtf", split_by="gene"
+    )
+    table = classify(GTF, genome=GENOME, origin="mammal").filter(origin="lncRNA")
+    expected = table.filter(table["length"] >= 200, gene_label="noncoding")
+    assert 0 < len(expected) < len(table)
+    assert classify(tmp_path / "l.gtf", genome=GENOME)["id"].equals(expected["id"])
+    with pytest.raises(UsageError, match="needs --origin"):
+        Classifier().write(TRANSCRIPTS, lncrna=tmp_path / "l.fa")

@@ -101,6 +101,7 @@ class Classifier:
         layout: Layout = "lncscout",
         coding: StrPath | None = None,
         noncoding: StrPath | None = None,
+        lncrna: StrPath | None = None,
         split_by: SplitBy = "transcript",
         peptides: StrPath | None = None,
         cds: StrPath | None = None,
@@ -117,10 +118,13 @@ class Classifier:
         check_choice("split_by", split_by, SplitBy)
         if layout != "lncscout" and self._settings.origin:
             raise UsageError(f"the {layout} layout has no columns for --origin")
+        if lncrna is not None and not self._settings.origin:
+            raise UsageError("--lncrna needs --origin; without it, use --noncoding")
         wanted = {
             "table": table,
             "coding": coding,
             "noncoding": noncoding,
+            "lncrna": lncrna,
             "peptides": peptides,
             "cds": cds,
             "genes": genes,

@@ -20,11 +20,13 @@ from lncscout.errors import UsageError
 from lncscout.io.annotation import format_gtf
 from lncscout.io.fasta import format_fasta
 from lncscout.io.outputs import Output
+from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 from lncscout.sequence.genetic_code import GeneticCode
 
 SplitBy = Literal["transcript", "gene"]
 SUMMARY_VERSION = 1
 _LABELS = (CODING, NONCODING, UNSCORED)
+_SELECTIONS = (CODING, NONCODING, "lncrna")  # the outputs that hold input records
 _COMPRESSED = r"(\.(gz|bz2|xz|zst))?$"
 _FASTA_NAME = re.compile(r"\.(fa|fasta|fna|fas|ffn)" + _COMPRESSED, re.IGNORECASE)
 _GTF_NAME = re.compile(r"\.gtf" + _COMPRESSED, re.IGNORECASE)
@@ -32,8 +34,8 @@ _UNWRITTEN_NAME = re.compile(r"\.(gff3?|bed|bed12|fq|fastq)" + _COMPRESSED, re.I
 
 
 def gtf_outputs(outputs: dict[str, Output], from_annotation: bool) -> set[str]:
-    """Which of the coding and non-coding outputs are GTF. The others are FASTA."""
-    names = {label: outputs[label].name for label in (CODING, NONCODING) if label in outputs}
+    """Which of the selections of records are GTF. The others are FASTA."""
+    names = {label: outputs[label].name for label in _SELECTIONS if label in outputs}
     for name in names.values():
         if _UNWRITTEN_NAME.search(name) or (_GTF_NAME.search(name) and not from_annotation):
             formats = "GTF (.gtf) or FASTA (.fa)" if from_annotation else "FASTA (.fa)"
@@ -42,7 +44,7 @@ def gtf_outputs(outputs: dict[str, Output], from_annotation: bool) -> set[str]:
 
 
 def needs_sequences(outputs: dict[str, Output], as_gtf: set[str], layout: Layout) -> bool:
-    as_fasta = {CODING, NONCODING, "peptides", "cds"} - as_gtf
+    as_fasta = {*_SELECTIONS, "peptides", "cds"} - as_gtf
     return layout in FOREIGN_LAYOUTS or not as_fasta.isdisjoint(outputs)
 
 
@@ -52,11 +54,10 @@ def export(
     """Write every output, and return the summary."""
     if results.genes is None and ("genes" in outputs or by == "gene"):
         raise unknown_genes(results.source.name)
-    label_column = "gene_label" if by == "gene" else "label"
     counts: Counter[str] = Counter()
     flags: Counter[str] = Counter()
     origins: Counter[str] = Counter()
-    labels = []
+    chosen: dict[str, list[pl.Series]] = {key: [] for key in _SELECTIONS if key in outputs}
     if "table" in outputs and not results.spool.records:
         outputs["table"].write(_as_tsv(empty_table(results.settings), True))
     for table, part in results.tables():
@@ -64,26 +65,36 @@ def export(
             convert = FOREIGN_LAYOUTS.get(layout)
             shown = convert(table, part, results.settings) if convert else _tidy(table)
             outputs["table"].write(_as_tsv(shown, part.first == 0, None if convert else DECIMALS))
-        for label in {CODING, NONCODING} & outputs.keys() - as_gtf:
-            outputs[label].write(_records(part, table[label_column] == label))
+        for key in chosen:
+            is_chosen = table.select(_selection(key, by)).to_series()
+            if key in as_gtf:
+                chosen[key].append(is_chosen)
+            else:
+                outputs[key].write(_records(part, is_chosen))
         _write_orfs(table, part, results.settings.code, outputs)
-        if as_gtf:
-            labels.append(table[label_column])
         counts.update(_count(table["label"]))
         if results.settings.origin:
             origins.update(_count(table["origin"].drop_nulls()))
         counts["uncertain"] += len(table.filter(~pl.col("confident"), pl.col("label") != UNSCORED))
         for joined, count in _count(table["flags"]).items():
             flags.update(dict.fromkeys(filter(None, joined.split(",")), count))
-    for label in as_gtf:
+    for key in as_gtf:
         assert results.source.annotation is not None
-        outputs[label].write(format_gtf(results.source.annotation, pl.concat(labels) == label))
+        outputs[key].write(format_gtf(results.source.annotation, pl.concat(chosen[key])))
     if "genes" in outputs and results.genes is not None:
         outputs["genes"].write(_as_tsv(results.genes, True))
     summary = _summarise(results, counts, flags, origins)
     if "summary" in outputs:
         outputs["summary"].write(json.dumps(summary, indent=2).encode() + b"\n")
     return summary
+
+
+def _selection(key: str, by: SplitBy) -> pl.Expr:
+    label = pl.col("gene_label" if by == "gene" else "label")
+    if key != "lncrna":
+        return label == key
+    is_long = pl.col("length") >= MIN_LNCRNA_LENGTH
+    return (label == NONCODING) & pl.col("origin").eq_missing("lncRNA") & is_long
 
 
 def _count(values: pl.Series) -> dict[str, int]:
