@@ -18,6 +18,7 @@ from lncscout.io.outputs import open_outputs
 from lncscout.models import storage
 from lncscout.models.origin import MotifNetwork, OriginModel
 from lncscout.parallel import map_in_order
+from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 from lncscout.training.families import matching
 from lncscout.training.origin import (
     background_pools,
@@ -87,7 +88,9 @@ def _background(data: Path, clade: Clade, corpus: list[Transcript]) -> dict[str,
 def _fit_structural(corpus: list[Transcript], background: list[bytes], seed: int) -> MotifNetwork:
     """Long structural RNAs count more, as only they could pass for lncRNAs."""
     rnas = [t for t in corpus if t.kind == "structural"]
-    weights = np.array([t.weight * (3 if len(t.sequence) >= 200 else 1) for t in rnas])
+    weights = np.array(
+        [t.weight * (3 if len(t.sequence) >= MIN_LNCRNA_LENGTH else 1) for t in rnas]
+    )
     others = [t.sequence for t in corpus if t.kind == "lncrna"] + background
     rng = np.random.default_rng(seed)
     network = fit_motif_network(

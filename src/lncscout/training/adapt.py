@@ -27,7 +27,7 @@ FOLDS = 10
 _MAX_NEW_WORDS = 5_000_000  # beyond this the filter's false hits cost more than the words give
 _MAX_SEEN = 0.1
 _MAX_TUNING_STEPS = 2000
-_BASES_PER_STEP = 4000
+_BASES_PER_STEP = 1000
 _MAX_VARIANTS = 40_000
 _VARIANT_WEIGHT = 0.15
 _MAX_TREES = 200
@@ -91,7 +91,7 @@ def _adapt_tables(
     scarcer = min(
         sum(len(t.sequence) * t.weight for t in transcripts if t.coding == c) for c in (0, 1)
     )
-    steps = min(int(scarcer / _BASES_PER_STEP * 4) + 1, _MAX_TUNING_STEPS)
+    steps = min(int(scarcer / _BASES_PER_STEP) + 1, _MAX_TUNING_STEPS)
 
     def cascade_without(fold: int) -> Cascade:
         allowed = [example.parent.fold != fold for example in runs.examples]

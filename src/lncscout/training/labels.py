@@ -13,6 +13,7 @@ from lncscout.genome.survey import Region, Survey
 from lncscout.models.cascade import Cascade, score_sequences
 from lncscout.models.metrics import logistic
 from lncscout.sequence.alphabet import reverse_complement
+from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 from lncscout.sequence.genetic_code import GeneticCode
 from lncscout.sequence.simulate import shuffle_dinucleotides, windows
 from lncscout.training.transcripts import Transcript, new_transcript
@@ -115,7 +116,7 @@ class Labeller:
     def _lncrna_lengths(self, count: int) -> np.ndarray:
         """lncRNAs run to about half the length of their species' mRNAs."""
         lengths = self.rng.choice([len(t.sequence) for t in self.coding], count)
-        return np.array(lengths * self.rng.uniform(0.1, 0.8, count), int).clip(200)
+        return np.array(lengths * self.rng.uniform(0.1, 0.8, count), int).clip(MIN_LNCRNA_LENGTH)
 
     def _usable(self, records: Sequence[Region], what: str) -> tuple[list[Region], Doubles]:
         """The records that can be scored, up to a limit, with both strands' log-odds."""

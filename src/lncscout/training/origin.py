@@ -1,4 +1,4 @@
-"""Fit motif networks. Every epoch cuts fresh windows, at the lengths of the RNAs themselves."""
+"""Fit motif networks. Every step gets fresh windows, at the lengths of the RNAs themselves."""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,7 +16,7 @@ from lncscout.training.transcripts import Transcript, codons_of
 
 MIN_POOL = 30  # sequences, below which a kind of background is left out
 _BATCH = 64
-_STEPS_PER_LNCRNA = 1
+_MIN_STEPS = 200
 _MAX_STEPS = 16_000
 _LEARNING_RATE = 0.006
 _TOTAL_DECAY = 4000  # over all steps: the fewer the RNAs, the more the weights must be held back
@@ -50,7 +50,7 @@ def utrs_of(mrnas: Sequence[Transcript]) -> tuple[list[bytes], list[bytes]]:
 
 def steps_for(lncrnas: Sequence[Transcript]) -> int:
     """Few lncRNAs are soon learned by heart, so they get few steps."""
-    return int(min(sum(t.family_share for t in lncrnas) * _STEPS_PER_LNCRNA + 200, _MAX_STEPS))
+    return int(min(sum(t.family_share for t in lncrnas) + _MIN_STEPS, _MAX_STEPS))
 
 
 def fit_origin_network(
@@ -79,7 +79,7 @@ def fit_motif_network(
     labels = np.array([0, *used])[labels]
 
     def normal(spread: float, *shape: int) -> Floats:
-        return aligned(rng.normal(0, spread, shape).astype(np.float32))
+        return rng.normal(0, spread, shape).astype(np.float32)
 
     network = MotifNetwork(
         normal(0.125, motifs.ROWS, motifs.DETECTORS) - np.float32(0.06),

@@ -15,7 +15,7 @@ from lncscout.genome.survey import Region, Survey, survey_genome
 from lncscout.io.outputs import open_outputs
 from lncscout.io.source import StrPath
 from lncscout.models import storage
-from lncscout.models.metrics import curve, youden_cutoff
+from lncscout.models.metrics import curve, rates, youden_cutoff
 from lncscout.models.origin import OriginModel
 from lncscout.parallel import thread_count
 from lncscout.sequence import genetic_code as genetic_codes
@@ -191,7 +191,8 @@ def _fit_origin(
 
 def _measure(validation: Validation, probabilities: np.ndarray, cutoff: float) -> dict[str, float]:
     coding, called = validation.coding, probabilities >= cutoff
-    sensitivity, specificity = float(called[coding].mean()), float(1 - called[~coding].mean())
+    found = rates(called[coding].sum(), coding.sum(), called[~coding].sum(), (~coding).sum())
+    sensitivity, specificity = float(found["sensitivity"]), float(found["specificity"])
     return {
         "sensitivity": sensitivity,
         "specificity": specificity,

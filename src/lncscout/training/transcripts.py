@@ -46,7 +46,7 @@ class Transcript:
 
 def new_transcript(kind: str, family: str, sequence: bytes) -> Transcript:
     """The CDS of a coding one is taken to be its longest ORF."""
-    start, end, longest = _longest_orf(codons_of([sequence])[0][MARGIN : -MARGIN - 2])
+    start, end, longest = _longest_orf(_own_codons(sequence))
     cds = (start, end) if kind in ("coding", "cds") else (0, 0)
     return Transcript(kind, family, sequence, cds, longest)
 
@@ -55,13 +55,17 @@ def in_standard_code(transcript: Transcript, code: GeneticCode) -> Transcript:
     """A copy whose CDS says the same in the standard genetic code."""
     if code.number == 1 or not transcript.coding:
         return transcript
-    codons = codons_of([transcript.sequence])[0][MARGIN : -MARGIN - 2]
+    codons = _own_codons(transcript.sequence)
     standard = code.standard_codons[codons]
     start, end, longest = _longest_orf(standard)
     letters = bytearray(transcript.sequence)
     for i in start + 3 * np.flatnonzero((standard != codons)[start:end:3]):
         letters[i : i + 3] = CODONS[standard[i]].encode()
     return replace(transcript, sequence=bytes(letters), cds=(start, end), longest_orf=longest)
+
+
+def _own_codons(sequence: bytes) -> Bytes:
+    return codons_of([sequence])[0][MARGIN : -MARGIN - 2]
 
 
 def codons_of(sequences: Sequence[bytes]) -> tuple[Bytes, Longs]:
