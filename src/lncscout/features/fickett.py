@@ -52,25 +52,36 @@ CPC2 = FickettTables(
 
 
 def fickett_scores(batch: Batch, tables: FickettTables) -> Doubles:
-    counts = np.zeros((len(batch), 3, 5), np.int64)
-    _count_by_phase(batch.letters, batch.offsets, counts)
+    counts = count_by_phase(batch.letters, batch.offsets[:-1], batch.offsets[1:])
+    return score_counts(counts, tables)
+
+
+def count_by_phase(letters: Bytes, starts: Longs, ends: Longs) -> Longs:
+    """Indexed by span, position in the codon, and base; the fifth base is any ambiguous one."""
+    counts = np.zeros((len(starts), 3, 5), np.int64)
+    _count_by_phase(letters, starts, ends, counts)
+    return counts
+
+
+def score_counts(counts: Longs, tables: FickettTables) -> Doubles:
+    lengths = counts.sum(axis=(1, 2))
     counts = counts[:, :, :4]
 
     def weigh(values: Doubles, bounds: tuple[float, ...], table: Doubles) -> Doubles:
-        bins = (values[:, :, None] < np.array(bounds)).sum(axis=2)
+        bins = len(bounds) - np.searchsorted(bounds[::-1], values, "right")
         return np.asarray((table[np.arange(4), bins] * table[:, -1]).sum(axis=1))
 
     asymmetry = counts.max(axis=1) / (counts.min(axis=1) + 1)
-    content = counts.sum(axis=1) / batch.lengths.clip(1)[:, None]
+    content = counts.sum(axis=1) / lengths.clip(1)[:, None]
     scores = weigh(asymmetry, _POSITION_BOUNDS, tables.position)
     scores += weigh(content, tables.content_bounds, tables.content)
-    return np.where(batch.lengths < 2, 0, scores)
+    return np.where(lengths < 2, 0, scores)
 
 
 @kernel
-def _count_by_phase(letters: Bytes, offsets: Longs, counts: Longs) -> None:
-    for record in range(len(counts)):
+def _count_by_phase(letters: Bytes, starts: Longs, ends: Longs, counts: Longs) -> None:
+    for span in range(len(counts)):
         phase = 0
-        for letter in letters[offsets[record] : offsets[record + 1]]:
-            counts[record, phase, BASE_OF_LETTER[letter]] += 1
+        for letter in letters[starts[span] : ends[span]]:
+            counts[span, np.uint64(phase), BASE_OF_LETTER[letter]] += 1
             phase = 0 if phase == 2 else phase + 1

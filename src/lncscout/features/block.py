@@ -1,0 +1,113 @@
+"""A feature block: named columns, the function that fills them, and what that needs."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lncscout.arrays import Flags, Floats
+from lncscout.errors import UsageError
+from lncscout.features.sample import Sample, shared
+
+Tables = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Table:
+    """An array that blocks learn from a sample's coding and its non-coding records."""
+
+    name: str
+    shape: tuple[int, ...]
+    learn: Callable[[Sample, Flags, Flags], np.ndarray]
+    dtype: str = "float32"
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    name: str
+    summary: str
+    columns: tuple[str, ...]
+    compute: Callable[..., Any]
+    tables: tuple[Table, ...]
+    needs: tuple[str, ...]
+
+
+BLOCKS: dict[str, Block] = {}
+_PLACES: dict[str, tuple[Block, int]] = {}
+
+
+def block(
+    name: str,
+    columns: Iterable[str] = (),
+    *,
+    tables: Sequence[Table] = (),
+    needs: Sequence[str] = (),
+) -> Callable[[Callable[..., Any]], Block]:
+    """Register a function as a block. Its docstring's first line describes it.
+
+    The function gets a `Sample` and then each of `tables`. It returns an array with a row for each
+    record, or a tuple of columns. Without `columns` there is one, named like the block.
+    """
+
+    def register(compute: Callable[..., Any]) -> Block:
+        summary = (compute.__doc__ or "").strip().partition("\n")[0]
+        new = Block(name, summary, tuple(columns) or (name,), compute, tuple(tables), tuple(needs))
+        if taken := [own for own in (name, *new.columns) if own in BLOCKS or own in _PLACES]:
+            raise UsageError(f"there is already a feature block or column named {taken[0]!r}")
+        BLOCKS[name] = new
+        _PLACES.update((column, (new, index)) for index, column in enumerate(new.columns))
+        return new
+
+    return register
+
+
+def is_feature(name: str) -> bool:
+    return name in BLOCKS or name in _PLACES
+
+
+@shared
+def _values(sample: Sample, own: Block, *tables: np.ndarray) -> np.ndarray:
+    found = own.compute(sample, *tables)
+    values = np.column_stack(found) if isinstance(found, tuple) else np.asarray(found)
+    values = values[:, None] if values.ndim == 1 else values
+    if values.shape != (len(sample), len(own.columns)) or not np.isfinite(values).all():
+        problem = f"must give {len(own.columns)} finite numbers for each record"
+        raise UsageError(f"the feature block {own.name} {problem}")
+    return values
+
+
+class FeatureSet:
+    """Columns in order, given by their own names or by their blocks'."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        columns: list[str] = []
+        for name in names:
+            if not is_feature(name):
+                raise UsageError(f"there is no feature {name!r}; see lncscout methods --blocks")
+            columns += BLOCKS[name].columns if name in BLOCKS else [name]
+        self.columns = tuple(dict.fromkeys(columns))
+        self._runs: list[tuple[Block, slice]] = []
+        for own, index in map(_PLACES.__getitem__, self.columns):
+            continues = self._runs and self._runs[-1][0] is own and self._runs[-1][1].stop == index
+            self._runs.append(
+                (own, slice(self._runs.pop()[1].start if continues else index, index + 1))
+            )
+        self.tables = {table.name: table for own, _ in self._runs for table in own.tables}
+        self.needs = tuple(dict.fromkeys(need for own, _ in self._runs for need in own.needs))
+
+    def learn(self, sample: Sample, coding: Flags, noncoding: Flags) -> dict[str, np.ndarray]:
+        return {
+            name: np.ascontiguousarray(table.learn(sample, coding, noncoding), table.dtype)
+            for name, table in self.tables.items()
+        }
+
+    def parts(self, sample: Sample, tables: Tables) -> list[np.ndarray]:
+        """Runs of columns, each with the precision that its block gave it."""
+        return [
+            _values(sample, own, *(tables[table.name] for table in own.tables))[:, run]
+            for own, run in self._runs
+        ]
+
+    def rows(self, sample: Sample, tables: Tables) -> Floats:
+        return np.concatenate(self.parts(sample, tables), axis=1, dtype=np.float32)

@@ -1,0 +1,7 @@
+"""The feature blocks of the published methods. Importing a module registers its blocks."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

@@ -1,0 +1,1 @@
+"""Evidence from beyond the sequence: databases, tracks and folding."""

@@ -1,0 +1,1 @@
+"""Published methods as recipes: feature blocks, a learner and a cutoff."""
