@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -25,8 +27,10 @@ from lncscout.models.perceptron import parameter_count
 from lncscout.sequence.alphabet import CODON_KINDS
 
 FORMAT_VERSION = 1
+METHOD_FORMAT_VERSION = 2  # see `methods.model`
+DAMAGED = "not an lncscout model, or a damaged one; get a fresh copy"
 DEFAULT_MODEL = str(files("lncscout.models") / "eukaryotes.model")
-_KEY = "lncscout"
+KEY = "lncscout"
 _PAIRS = CODON_KINDS**2
 Layout = dict[str, tuple[str, tuple[int, ...]]]
 
@@ -94,32 +98,45 @@ def serialise(model: Model) -> bytes:
         "cutoff": model.cutoff,
         "provenance": model.provenance,
     }
-    return save(arrays, {_KEY: json.dumps(header, sort_keys=True)})
+    return save(arrays, {KEY: json.dumps(header, sort_keys=True)})
 
 
-def load(path: StrPath) -> Model:
+@contextmanager
+def open_model(path: StrPath) -> Iterator[tuple[dict[str, Any], Any]]:
+    """The description and the arrays. What goes wrong inside the block is put down to damage."""
     name = os.fspath(path)
     if not os.path.isfile(name):
         raise ModelError(name, "there is no such model file")
     try:
         with safe_open(name, "numpy") as file:
-            header = json.loads((file.metadata() or {})[_KEY])
+            header = json.loads((file.metadata() or {})[KEY])
             version = header["format_version"]
-            if version > FORMAT_VERSION:
+            if version > METHOD_FORMAT_VERSION:
                 raise ModelError(name, f"model format {version} needs a newer lncscout")
-            arrays = {key: aligned(file.get_tensor(key)) for key in file.keys()}  # noqa: SIM118
+            yield header, file
+    except OSError as error:
+        raise ModelError(name, f"cannot be read: {error}") from error
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise ModelError(name, DAMAGED) from error
+
+
+def is_method_file(path: StrPath) -> bool:
+    with open_model(path) as (header, _):
+        return "method" in header
+
+
+def load(path: StrPath) -> Model:
+    with open_model(path) as (header, file):
+        if "method" in header:
+            problem = f"this is a model of the method {header['method']}, which cannot serve here"
+            raise ModelError(os.fspath(path), problem)
+        arrays = {key: aligned(file.get_tensor(key)) for key in file.keys()}  # noqa: SIM118
         if header["checksum"] != _checksum(arrays, header["cutoff"]):
             raise ValueError("wrong checksum")
         parts = _cascade_in(arrays), _origin_in(arrays)
         return Model(
             str(header["name"]), *parts, float(header["cutoff"]), dict(header["provenance"])
         )
-    except OSError as error:
-        raise ModelError(name, f"cannot be read: {error}") from error
-    except (SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise ModelError(
-            name, "not an lncscout model, or a damaged one; get a fresh copy"
-        ) from error
 
 
 @cache
