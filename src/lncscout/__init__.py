@@ -8,11 +8,15 @@ from lncscout.errors import InputError, LncscoutError, ModelError, OutputError, 
 if TYPE_CHECKING:
     from lncscout.benchmarking.run import benchmark
     from lncscout.classifier import Classifier, classify
+    from lncscout.extraction.table import extract_features
+    from lncscout.extraction.transformer import FeatureTransformer
+    from lncscout.methods.listing import list_methods
     from lncscout.training.run import train
 
 __version__ = "0.1.0"
 __all__ = [
     "Classifier",
+    "FeatureTransformer",
     "InputError",
     "LncscoutError",
     "ModelError",
@@ -20,12 +24,17 @@ __all__ = [
     "UsageError",
     "benchmark",
     "classify",
+    "extract_features",
+    "list_methods",
     "train",
 ]
 _HOMES = {
     "Classifier": "classifier",
     "benchmark": "benchmarking.run",
     "classify": "classifier",
+    "FeatureTransformer": "extraction.transformer",
+    "extract_features": "extraction.table",
+    "list_methods": "methods.listing",
     "train": "training.run",
 }
 

@@ -1,5 +1,6 @@
 """The library's front door for classification."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -18,6 +19,8 @@ from lncscout.models import storage
 from lncscout.parallel import thread_count
 from lncscout.sequence import genetic_code as genetic_codes
 
+Methods = StrPath | Sequence[StrPath]
+
 
 class Classifier:
     """A loaded model with its settings. It never changes, so threads may share it.
@@ -33,6 +36,13 @@ class Classifier:
         genetic_code: An NCBI translation table; by default the model's, which is 1 if bundled.
         uncertain: Calls with a probability strictly between these two are not `confident`.
         threads: Worker threads for each call; by default one a core, up to eight.
+        method: Published methods to call with, by name or model file; a list, or separated by
+            commas. Several give each one's call and a consensus.
+        proteins: Protein FASTA or a DIAMOND database, for homology columns and some methods.
+        pfam: HMMER profiles, likewise.
+        transposons: Transposable elements as FASTA, for `crema`.
+        tracks: bigWig files by name, for the methods that read them.
+        max_identity: Protein hits above this percentage are ignored.
     """
 
     def __init__(
@@ -45,13 +55,20 @@ class Classifier:
         genetic_code: int | None = None,
         uncertain: tuple[float, float] = (0.1, 0.9),
         threads: int | None = None,
+        method: Methods | None = None,
+        proteins: StrPath | None = None,
+        pfam: StrPath | None = None,
+        transposons: StrPath | None = None,
+        tracks: Mapping[str, StrPath] | None = None,
+        max_identity: float = 100,
     ) -> None:
         check_choice("strand", strand, StrandOption)
         check_choice("indels", indels, IndelOption)
         low, high = uncertain
         if not 0 <= low <= 0.5 <= high <= 1:
             raise UsageError("the uncertain band needs 0 <= LOW <= 0.5 <= HIGH <= 1")
-        cascade, loaded = storage.load_coding_model(model)
+        trained = model if model is not None and storage.is_method_file(model) else None
+        cascade, loaded = storage.load_coding_model(None if trained else model)
         code = genetic_codes.genetic_code(
             loaded.genetic_code if genetic_code is None else genetic_code
         )
@@ -67,6 +84,16 @@ class Classifier:
             (low, high),
             thread_count(threads),
         )
+        if method is not None or trained or proteins or pfam or transposons or tracks:
+            # Imported only now, to keep the default model quick to start.
+            from lncscout.classification.review import with_review
+            from lncscout.features.search.sources import Evidence
+
+            evidence = Evidence(proteins, pfam, transposons, tracks or {}, max_identity)
+            self._settings, files = with_review(
+                self._settings, method, model, evidence, genetic_code
+            )
+            self._model_files += files
 
     def classify(
         self,
@@ -118,6 +145,13 @@ class Classifier:
         check_choice("split_by", split_by, SplitBy)
         if layout != "lncscout" and self._settings.origin:
             raise UsageError(f"the {layout} layout has no columns for --origin")
+        review = self._settings.review
+        if (
+            layout != "lncscout"
+            and review
+            and review.empty_columns().columns != ["coding_probability"]
+        ):
+            raise UsageError(f"the {layout} layout has no columns for homology or several methods")
         if lncrna is not None and not self._settings.origin:
             raise UsageError("--lncrna needs --origin; without it, use --noncoding")
         wanted = {
@@ -156,6 +190,12 @@ def classify(
     genetic_code: int | None = None,
     uncertain: tuple[float, float] = (0.1, 0.9),
     threads: int | None = None,
+    method: Methods | None = None,
+    proteins: StrPath | None = None,
+    pfam: StrPath | None = None,
+    transposons: StrPath | None = None,
+    tracks: Mapping[str, StrPath] | None = None,
+    max_identity: float = 100,
 ) -> pl.DataFrame:
     """Classify transcripts in one call. See `Classifier` and `Classifier.classify`."""
     classifier = Classifier(
@@ -166,5 +206,11 @@ def classify(
         genetic_code=genetic_code,
         uncertain=uncertain,
         threads=threads,
+        method=method,
+        proteins=proteins,
+        pfam=pfam,
+        transposons=transposons,
+        tracks=tracks,
+        max_identity=max_identity,
     )
     return classifier.classify(transcripts, genome=genome, gene_map=gene_map)

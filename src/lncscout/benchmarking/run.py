@@ -39,6 +39,7 @@ def benchmark(
     sets: StrPath | None = None,
     size: int = 1000,
     models: Sequence[StrPath] = (),
+    methods: str | Sequence[str] = (),
     origins: Sequence[StrPath] = (),
     tables: Mapping[str, StrPath] | None = None,
     commands: Mapping[str, str] | None = None,
@@ -56,6 +57,7 @@ def benchmark(
         sets: A folder of sets that were built before, in place of the four above.
         size: Records per class and set.
         models: Models to score beside the bundled one.
+        methods: Published methods to score with their bundled models.
         origins: Origin models to score, by name or path.
         tables: Other tools' result tables, by tool name.
         commands: Other tools' command lines, with `{input}` and `{output}`, by tool name.
@@ -64,11 +66,17 @@ def benchmark(
     words = {name: tools.split_command(name, text) for name, text in (commands or {}).items()}
     options: list[tuple[str, dict[str, StrPath]]] = [("lncscout", {})]
     options += [(Path(model).name, {"model": model}) for model in models]
+    listed = (methods if isinstance(methods, str) else ",".join(methods)).split(",")
+    options += [(f"retrained:{own}", {"method": own}) for own in map(str.strip, listed) if own]
     options += [(f"origin:{Path(origin).name}", {"origin": origin}) for origin in origins]
     _check_names([name for name, _ in options] + [*tables, *words])
     classifiers = {
         name: Classifier(
-            own.get("model"), origin=own.get("origin"), strand="forward", threads=threads
+            own.get("model"),
+            method=own.get("method"),
+            origin=own.get("origin"),
+            strand="forward",
+            threads=threads,
         )
         for name, own in options
     }

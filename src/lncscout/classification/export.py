@@ -103,7 +103,14 @@ def _count(values: pl.Series) -> dict[str, int]:
 
 def _tidy(table: pl.DataFrame) -> pl.DataFrame:
     """No field is left empty, because `read`, `awk` and `column` swallow empty fields."""
-    return table.with_columns(pl.col("flags").replace("", "."))
+    evalues = (
+        pl.Series(
+            name, [value if value is None else f"{value:.2g}" for value in table[name]], pl.String
+        )
+        for name in ("protein_evalue", "pfam_evalue")
+        if name in table
+    )
+    return table.with_columns(pl.col("flags").replace("", "."), *evalues)
 
 
 def _as_tsv(table: pl.DataFrame, header: bool, decimals: int | None = DECIMALS) -> bytes:
@@ -157,6 +164,9 @@ def _summarise(
         "input": results.source.name,
         "model": settings.model_name,
         "cutoff": settings.cutoff,
+        "methods": settings.review.panel.cutoffs
+        if settings.review and settings.review.panel
+        else None,
         "genetic_code": settings.code.number,
         "uncertain_band": list(settings.uncertain),
         "strand": {"option": settings.strand, "used": results.strand},

@@ -2,17 +2,19 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
+from lncscout.arrays import Flags
 from lncscout.classification.census import Census
 from lncscout.classification.genes import genes_in_ids, summarise_genes, with_gene_columns
 from lncscout.classification.inputs import Input
 from lncscout.classification.settings import Settings
 from lncscout.classification.spool import Part, Spool
-from lncscout.classification.table import make_table
+from lncscout.classification.table import make_table, with_reviewed
 from lncscout.io.gene_map import read_gene_map
 from lncscout.io.source import StrPath
 from lncscout.models.cascade import ODDS_FIELDS, Scores, score
@@ -20,6 +22,9 @@ from lncscout.models.metrics import logit
 from lncscout.models.origin import score_origins
 from lncscout.parallel import map_in_order
 from lncscout.sequence.batch import Batch
+
+if TYPE_CHECKING:
+    from lncscout.classification.review import Reviewer
 
 log = logging.getLogger("lncscout.input")
 _SURELY_CODING = 4.6  # log-odds; the chance of a lncRNA is then under 1%
@@ -34,6 +39,8 @@ class Results:
         spool: Spool,
         census: Census,
         gene_map: StrPath | None,
+        reviewer: "Reviewer | None" = None,
+        progress: Progress | None = None,
     ) -> None:
         self.settings = settings
         self.source = source
@@ -44,6 +51,7 @@ class Results:
         self.genes: pl.DataFrame | None = None
         self._gene_columns: pl.DataFrame | None = None
         gene_ids = self._gene_ids(gene_map)
+        self._reviewed = list(self._review(reviewer, progress)) if reviewer else []
         if gene_ids is not None:
             calls = pl.concat(
                 t.select("id", "label", "coding_probability") for t, _ in self.tables()
@@ -54,16 +62,35 @@ class Results:
             self._gene_columns = rows.join(labels, "gene_id", "left", maintain_order="left")
 
     def tables(self) -> Iterator[tuple[pl.DataFrame, Part]]:
-        annotation = self.source.annotation
-        for part in self.spool:
-            own = slice(part.first, part.first + len(part.ids))
-            either_strand = np.full(len(part.ids), self.strand == "both")
-            if annotation:
-                either_strand |= ~annotation.transcripts["stranded"][own].to_numpy()
-            table = make_table(part, either_strand, self.indels == "frequent", self.settings)
+        for number, part in enumerate(self.spool):
+            if self._reviewed:
+                reviewed = self._reviewed[number]
+                probabilities = reviewed.get_column("coding_probability", default=None)
+                table = with_reviewed(self._table(part, probabilities), reviewed)
+            else:
+                table = self._table(part)
             if self._gene_columns is not None:
-                table = with_gene_columns(table, self._gene_columns[own])
+                table = with_gene_columns(table, self._gene_columns.slice(part.first, len(table)))
             yield table, part
+
+    def _either_strand(self, part: Part) -> Flags:
+        either_strand = np.full(len(part.ids), self.strand == "both")
+        if annotation := self.source.annotation:
+            stranded = annotation.transcripts["stranded"].slice(part.first, len(part.ids))
+            either_strand |= ~stranded.to_numpy()
+        return either_strand
+
+    def _table(self, part: Part, probabilities: pl.Series | None = None) -> pl.DataFrame:
+        frequent_indels = self.indels == "frequent"
+        return make_table(
+            part, self._either_strand(part), frequent_indels, self.settings, probabilities
+        )
+
+    def _review(self, reviewer: "Reviewer", progress: Progress | None) -> Iterator[pl.DataFrame]:
+        for part in self.spool:
+            if progress:
+                progress(part.first, part.first / self.spool.records)
+            yield reviewer(self._table(part), part, self._either_strand(part))
 
     def _decide_strand(self) -> str:
         option, annotation, census = self.settings.strand, self.source.annotation, self.census
@@ -118,6 +145,8 @@ def score_input(
     keep_sequences: bool = False,
     progress: Progress | None = None,
 ) -> Iterator[Results]:
+    review = settings.review
+
     def run(job: Callable[[], Batch]) -> tuple[Batch, Scores]:
         batch = job()
         scores = score(settings.cascade, batch, settings.code)
@@ -125,6 +154,7 @@ def score_input(
             # The lower of the two, since the input's indel rate is not known yet.
             forward = np.minimum(*(scores.calls[odds][:, 0] for odds in ODDS_FIELDS))
             may_be_noncoding = forward < max(_SURELY_CODING, logit(settings.cutoff) + 1)
+            may_be_noncoding |= bool(review and review.panel)
             scores = scores._replace(
                 origins=score_origins(settings.origin, batch, may_be_noncoding)
             )
@@ -139,7 +169,12 @@ def score_input(
             f"{count:,}",
         )
     census = Census()
-    with closing(Spool(keep_sequences)) as spool:
+    with (
+        review.open(source, settings.code, settings.threads)
+        if review
+        else nullcontext() as reviewer,
+        closing(Spool(keep_sequences or review is not None)) as spool,
+    ):
         for batch, scores in map_in_order(run, source.jobs, settings.threads):
             census.add(scores.calls)
             spool.add(batch, scores)
@@ -147,4 +182,4 @@ def score_input(
                 total = len(annotation.transcripts) if annotation else 0
                 progress(spool.records, spool.records / total if total else source.fraction_read())
         spool.finish(source.name)
-        yield Results(settings, source, spool, census, gene_map)
+        yield Results(settings, source, spool, census, gene_map, reviewer, progress)

@@ -1,11 +1,15 @@
 """Everything that decides a call, besides the input."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from lncscout.classification.census import IndelOption, StrandOption
 from lncscout.models.cascade import Cascade
 from lncscout.models.origin import OriginModel
 from lncscout.sequence.genetic_code import GeneticCode
+
+if TYPE_CHECKING:
+    from lncscout.classification.review import Review
 
 
 @dataclass(frozen=True)
@@ -19,3 +23,4 @@ class Settings:
     indels: IndelOption
     uncertain: tuple[float, float]
     threads: int
+    review: "Review | None" = None

@@ -52,9 +52,16 @@ def label_of(probability: pl.Expr, cutoff: float) -> pl.Expr:
 
 
 def make_table(
-    part: Part, either_strand: Flags, frequent_indels: bool, settings: Settings
+    part: Part,
+    either_strand: Flags,
+    frequent_indels: bool,
+    settings: Settings,
+    probabilities: pl.Series | None = None,
 ) -> pl.DataFrame:
-    """`either_strand` marks the records whose orientation is unknown."""
+    """`either_strand` marks the records whose orientation is unknown.
+
+    `probabilities` replace the default model's, which still gives the strand and the ORF.
+    """
     cutoff = settings.cutoff
     uncertain = min(settings.uncertain[0], cutoff), max(settings.uncertain[1], cutoff)
     odds = part.calls[ODDS_FIELDS[frequent_indels]]
@@ -69,7 +76,7 @@ def make_table(
             "length": part.lengths,
             "ambiguous": part.ambiguous,
             "scored": np.isfinite(forward) & (part.lengths - part.ambiguous >= MIN_STRETCH),
-            "probability": logistic(log_odds),
+            "probability": logistic(log_odds) if probabilities is None else probabilities,
             "opposite": ~either_strand & (reverse > _OPPOSITE_CODING),
             "minus": is_minus,
             "orf_start": np.where(is_minus, part.lengths - call["end"], call["start"]) + 1,
@@ -101,7 +108,12 @@ def make_table(
 
 def empty_table(settings: Settings) -> pl.DataFrame:
     origins = {"origin": pl.String(), "lncrna_probability": pl.Float64()} if settings.origin else {}
-    return pl.DataFrame(schema=_SCHEMA | origins)
+    table = pl.DataFrame(schema=_SCHEMA | origins)
+    return with_reviewed(table, settings.review.empty_columns()) if settings.review else table
+
+
+def with_reviewed(table: pl.DataFrame, reviewed: pl.DataFrame) -> pl.DataFrame:
+    return table.hstack([column for column in reviewed if column.name != "coding_probability"])
 
 
 def _with_origins(table: pl.DataFrame, part: Part, either_strand: Flags) -> pl.DataFrame:

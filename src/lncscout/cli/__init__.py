@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from lncscout import __version__
-from lncscout.cli import benchmark, classify, example, train
+from lncscout.cli import benchmark, classify, example, features, methods, train
 from lncscout.errors import LncscoutError, UsageError
 
 
@@ -30,7 +30,14 @@ def lncscout() -> None:
     """
 
 
-for _command in (classify.classify, train.train, benchmark.benchmark, example.example):
+for _command in (
+    classify.classify,
+    train.train,
+    methods.methods,
+    features.features,
+    benchmark.benchmark,
+    example.example,
+):
     lncscout.add_command(_command)
 
 

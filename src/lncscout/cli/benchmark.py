@@ -7,6 +7,7 @@ import click
 
 from lncscout.cli import options as shared
 from lncscout.cli.console import attach_console, log
+from lncscout.cli.method_options import named_values
 
 _EXAMPLES = """\b
 Examples:
@@ -14,14 +15,6 @@ Examples:
   lncscout benchmark --genome genome.fa --annotation genes.gtf --model my.model -o bench
   lncscout benchmark --sets bench/sets --table cpc2=cpc2output.txt -o bench
 """
-
-
-def _named(context: click.Context, option: click.Parameter, values: list[str]) -> dict[str, str]:
-    pairs = [value.partition("=") for value in values]
-    named = {name: value for name, _, value in pairs if name and value}
-    if len(named) < len(pairs):
-        raise click.BadParameter(f"expected {option.metavar}, each with a name of its own")
-    return named
 
 
 @click.command(epilog=_EXAMPLES, no_args_is_help=True)
@@ -33,6 +26,9 @@ def _named(context: click.Context, option: click.Parameter, values: list[str]) -
 )
 @shared.file_option("--model", "models", multiple=True, help="A model to score beside the default.")
 @click.option(
+    "--method", "methods", multiple=True, metavar="NAME,...", help="Published methods to score."
+)
+@click.option(
     "--origin", "origins", multiple=True, metavar="NAME|FILE", help="An origin model to score."
 )
 @click.option(
@@ -40,7 +36,7 @@ def _named(context: click.Context, option: click.Parameter, values: list[str]) -
     "tables",
     multiple=True,
     metavar="NAME=FILE",
-    callback=_named,
+    callback=named_values,
     help="Another tool's results: CPAT, CPC2, or id/score/call.",
 )
 @click.option(
@@ -48,7 +44,7 @@ def _named(context: click.Context, option: click.Parameter, values: list[str]) -
     "commands",
     multiple=True,
     metavar="NAME=COMMAND",
-    callback=_named,
+    callback=named_values,
     help="Run and time a tool; {input} and {output} stand for its files.",
 )
 @shared.seed_option

@@ -1,5 +1,6 @@
 """`lncscout classify`."""
 
+import os
 import sys
 import time
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import click
 
 from lncscout.cli.console import attach_console, log, progress_bar
+from lncscout.cli.method_options import evidence_options, plugin_option
 from lncscout.cli.options import (
     choice_option,
     file_option,
@@ -19,8 +21,12 @@ _EXAMPLES = """\b
 Examples:
   lncscout classify transcripts.fa.gz -o calls.tsv
   lncscout classify assembly.gtf --genome genome.fa.gz -o calls.tsv --noncoding noncoding.gtf
+  lncscout classify transcripts.fa.gz --method cpat,cpc2,plek -o calls.tsv
 """
-_SETTINGS = ("model", "origin", "strand", "indels", "genetic_code", "uncertain", "threads")
+_SETTINGS = (
+    *("model", "origin", "strand", "indels", "genetic_code", "uncertain", "threads"),
+    *("method", "proteins", "pfam", "transposons", "tracks", "max_identity"),
+)
 
 
 @click.command(epilog=_EXAMPLES, no_args_is_help=True)
@@ -53,6 +59,15 @@ _SETTINGS = ("model", "origin", "strand", "indels", "genetic_code", "uncertain",
 @file_option("--gene-map", help="Transcript and gene IDs; not needed for GTF, GFF3 or Trinity.")
 @file_option("--summary", help="Write a JSON summary.")
 @file_option("--model", help="A model other than the bundled one.")
+@click.option(
+    "--method",
+    metavar="NAME,...",
+    multiple=True,
+    callback=lambda context, option, names: ",".join(names) if names else None,
+    help="Call with published methods; several give a consensus. See lncscout methods.",
+)
+@evidence_options(max_identity=100)
+@plugin_option
 @threads_option
 @quiet_option
 def classify(quiet: bool, **options: Any) -> None:
@@ -61,6 +76,7 @@ def classify(quiet: bool, **options: Any) -> None:
     INPUT is FASTA, FASTQ, GTF, GFF3 or BED12, plain or compressed, or - for standard input.
     """
     started = time.perf_counter()
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # or PyTorch adds threads to each of ours
     from lncscout.classifier import Classifier
 
     attach_console(quiet)

@@ -6,12 +6,14 @@ import click
 
 from lncscout.cli import options as shared
 from lncscout.cli.console import attach_console, log
+from lncscout.cli.method_options import evidence_options, plugin_option
 
 _EXAMPLES = """\b
 Examples:
   lncscout train --coding mrna.fa --noncoding lncrna.fa -o my.model
   lncscout train --genome genome.fa --annotation genes.gtf -o my.model
   lncscout train --unlabelled assembly.fa -o my.model
+  lncscout train --method plek --coding mrna.fa --noncoding lncrna.fa -o my.model
 """
 
 
@@ -25,20 +27,25 @@ Examples:
 @click.option("--weight", default=0.5, help="Weight of sensitivity to mRNAs in the cutoff.")
 @shared.file_option("--base", help="A model to start from, other than the bundled one.")
 @shared.file_option("--report", help="The HTML report.  [default: the model's name plus .html]")
+@click.option("--method", metavar="NAME", help="Train a published method. See lncscout methods.")
+@evidence_options(max_identity=95)
+@click.option("--without-tracks", is_flag=True, help="Train a method that reads tracks on none.")
+@plugin_option
 @shared.genetic_code_option(1)
 @shared.seed_option
 @shared.threads_option
 @shared.quiet_option
 def train(quiet: bool, **options: Any) -> None:
-    """Adapt the model to your species."""
+    """Adapt the model to your species, or train a published method."""
     from lncscout.training.run import train
 
     attach_console(quiet)
     summary = train(**options)
-    errors = [summary[key]["balanced_error"] for key in ("validation", "base_validation")]
-    log.info(
-        f"Cross-validated errors: {errors[0]:.1%} at cutoff {summary['cutoff']:g}; "
-        f"the base model makes {errors[1]:.1%}"
-    )
+    errors = f"{summary['validation']['balanced_error']:.1%} at cutoff {summary['cutoff']:g}"
+    if options["method"]:
+        log.info(f"Errors on held-out families: {errors}")
+    else:
+        base = summary["base_validation"]["balanced_error"]
+        log.info(f"Cross-validated errors: {errors}; the base model makes {base:.1%}")
     uses = "--model or --origin" if summary["origin"] else "--model"
     log.info(f"Give {options['output']} to lncscout classify with {uses}")

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +10,28 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lncscout import __version__
-from lncscout.errors import InputError, UsageError, check_choice
+from lncscout.errors import UsageError, check_choice
+from lncscout.features.search.sources import Evidence, open_sources
 from lncscout.genome.survey import Region, Survey, survey_genome
 from lncscout.io.outputs import open_outputs
 from lncscout.io.source import StrPath
+from lncscout.methods.fitting import HeldOut
+from lncscout.methods.published import find_recipe
 from lncscout.models import storage
-from lncscout.models.metrics import curve, rates, youden_cutoff
 from lncscout.models.origin import OriginModel
 from lncscout.parallel import thread_count
 from lncscout.sequence import genetic_code as genetic_codes
-from lncscout.training.adapt import FOLDS, Validation, adapt
-from lncscout.training.families import assign_folds, join_families, read_labelled
+from lncscout.training.adapt import adapt
+from lncscout.training.annotated import add_annotated
+from lncscout.training.families import read_labelled
 from lncscout.training.labels import ENOUGH_LNCRNAS, Labeller, Negatives
+from lncscout.training.method import (
+    SELF_HIT_IDENTITY,
+    check_options,
+    deal_into_folds,
+    label,
+    train_method,
+)
 from lncscout.training.origin import MIN_POOL, background_pools, fit_origin_network, steps_for
 from lncscout.training.report import training_report
 from lncscout.training.transcripts import Transcript, in_standard_code
@@ -44,6 +54,13 @@ def train(
     genetic_code: int = 1,
     seed: int = 1,
     threads: int | None = None,
+    method: str | None = None,
+    proteins: StrPath | None = None,
+    pfam: StrPath | None = None,
+    transposons: StrPath | None = None,
+    tracks: Mapping[str, StrPath] | None = None,
+    without_tracks: bool = False,
+    max_identity: float = SELF_HIT_IDENTITY,
 ) -> dict[str, Any]:
     """Adapt a model to a species, write it with an HTML report, and return what was measured.
 
@@ -58,6 +75,10 @@ def train(
         weight: How much sensitivity to mRNAs counts in the cutoff; specificity gets the rest.
         base: The model to start from; by default, the bundled one.
         report: By default, `output` with `.html` added.
+        method: A published method to train from scratch, in place of adapting the default model.
+        proteins: Like `pfam`, `transposons` and `tracks`, evidence for `method`; see `Classifier`.
+        without_tracks: Train a method that reads tracks without any.
+        max_identity: Protein hits above this percentage are dropped as self-hits.
     """
     check_choice("negatives", negatives, Negatives)
     if not 0 < weight < 1:
@@ -67,50 +88,78 @@ def train(
     if not (coding or genome or unlabelled):
         raise UsageError("give mRNAs with --coding, --genome and --annotation, or --unlabelled")
     threads, code = thread_count(threads), genetic_codes.genetic_code(genetic_code)
+    evidence = Evidence(proteins, pfam, transposons, tracks or {}, max_identity)
+    recipe = None if method is None else find_recipe(method)
+    if recipe:
+        is_annotated = bool(annotation) and not (coding or noncoding or unlabelled)
+        check_options(recipe, evidence, without_tracks, is_annotated, base, negatives)
+    elif evidence.paths or without_tracks:
+        raise UsageError("the default model learns from sequence alone; evidence needs --method")
     paths = {"model": output, "report": report or f"{os.fspath(output)}.html"}
     inputs = [path for path in (coding, noncoding, genome, annotation, unlabelled, base) if path]
-    with open_outputs(paths, inputs) as outputs, threadpool_limits(1, "blas"):
+    name, rng = Path(output).stem, np.random.default_rng(seed)
+    with (
+        open_outputs(paths, [*inputs, *evidence.paths.values()]) as outputs,
+        threadpool_limits(threads if recipe else 1, "blas"),
+    ):
         start, start_model = storage.load_coding_model(base)
-        rng = np.random.default_rng(seed)
-        survey = survey_genome(annotation, genome, seed) if annotation and genome else None
-        labeller = Labeller(start, code, threads, rng)
-        _gather(labeller, coding, noncoding, unlabelled, survey, str(annotation), negatives)
+        labeller, survey, exons = Labeller(start, code, threads, rng), None, None
+        if recipe and "coordinates" in recipe.needs and annotation and genome:
+            exons = add_annotated(labeller, annotation, genome)
+        else:
+            survey = survey_genome(annotation, genome, seed) if annotation and genome else None
+            _gather(labeller, coding, noncoding, unlabelled, survey, str(annotation), negatives)
         transcripts = [*labeller.coding, *labeller.noncoding]
-        join_families(transcripts)
-        assign_folds(transcripts, FOLDS, rng)
-        _check_families(transcripts, str(inputs[0]))
+        deal_into_folds(transcripts, rng, str(inputs[0]))
         log.info(
             f"Training on {len(transcripts):,} transcripts, {len(labeller.coding):,} of them coding"
         )
-
-        recoded = [in_standard_code(transcript, code) for transcript in transcripts]
-        cascade, validation = adapt(start, recoded, labeller.negatives == "lncrna", threads, seed)
-        origin = _fit_origin(labeller, survey, recoded, seed) if survey else None
-        cutoffs = [
-            youden_cutoff(validation.coding[own], validation.adapted[own], weight)
-            for own in (validation.folds == fold for fold in range(FOLDS))
-        ]
-        cutoff = round(float(np.median(cutoffs)), 4)
         summary = {
             "lncscout_version": __version__,
-            "base": start_model.name,
             "coding": len(labeller.coding),
             "noncoding": len(labeller.noncoding),
             "negatives": labeller.negatives,
             "genetic_code": genetic_code,
             "seed": seed,
             "weight": weight,
-            "cutoff": cutoff,
-            "fold_cutoffs": cutoffs,
-            "validation": _measure(validation, validation.adapted, cutoff),
-            "base_validation": _measure(validation, validation.base, start_model.cutoff),
-            "origin": origin is not None,
             "notes": labeller.notes,
         }
-        model = storage.Model(Path(output).stem, cascade, origin, cutoff, summary)
-        outputs["model"].write(storage.serialise(model))
-        outputs["report"].write(training_report(model.name, summary, validation).encode())
+        if recipe:
+            with open_sources(evidence, threads, exons) as sources:
+                labelled = label(transcripts, code, sources, exons)
+                model, page = train_method(recipe, labelled, name, summary)
+        else:
+            model, page = _adapt(labeller, start_model, survey, name, summary)
+        outputs["model"].write(model)
+        outputs["report"].write(page.encode())
     return summary
+
+
+def _adapt(
+    labeller: Labeller,
+    base: storage.Model,
+    survey: Survey | None,
+    name: str,
+    summary: dict[str, Any],
+) -> tuple[bytes, str]:
+    """The model file and its report. What was measured is added to `summary`."""
+    seed, has_lncrnas = summary["seed"], labeller.negatives == "lncrna"
+    recoded = [in_standard_code(t, labeller.code) for t in (*labeller.coding, *labeller.noncoding)]
+    cascade, validation = adapt(labeller.base, recoded, has_lncrnas, labeller.threads, seed)
+    origin = _fit_origin(labeller, survey, recoded, seed) if survey else None
+    own = HeldOut(validation.coding, validation.folds, validation.adapted)
+    cutoffs = own.cutoffs(summary["weight"])
+    cutoff = round(float(np.median(cutoffs)), 4)
+    summary |= {
+        "base": base.name,
+        "cutoff": cutoff,
+        "fold_cutoffs": cutoffs,
+        "validation": own.measure(cutoff),
+        "base_validation": own._replace(probabilities=validation.base).measure(base.cutoff),
+        "origin": origin is not None,
+    }
+    model = storage.Model(name, cascade, origin, cutoff, summary)
+    return storage.serialise(model), training_report(name, summary, validation)
 
 
 def _gather(
@@ -164,12 +213,6 @@ def _gather(
         labeller.note(f"{unlabelled} is not used, as there are other non-coding examples")
 
 
-def _check_families(transcripts: list[Transcript], source: str) -> None:
-    if len({(t.fold, t.coding) for t in transcripts}) < 2 * FOLDS:
-        problem = f"too little data: each class needs {FOLDS} or more unrelated genes"
-        raise InputError(source, problem)
-
-
 def _fit_origin(
     labeller: Labeller, survey: Survey, recoded: list[Transcript], seed: int
 ) -> OriginModel | None:
@@ -187,15 +230,3 @@ def _fit_origin(
     labeller.note(f"Origin examples: {', '.join(counts)}")
     network = fit_origin_network(labeller.noncoding, pools, steps_for(labeller.noncoding), seed)
     return OriginModel(network, storage.load_origin_model("mammal").structural)
-
-
-def _measure(validation: Validation, probabilities: np.ndarray, cutoff: float) -> dict[str, float]:
-    coding, called = validation.coding, probabilities >= cutoff
-    found = rates(called[coding].sum(), coding.sum(), called[~coding].sum(), (~coding).sum())
-    sensitivity, specificity = float(found["sensitivity"]), float(found["specificity"])
-    return {
-        "sensitivity": sensitivity,
-        "specificity": specificity,
-        "balanced_error": 1 - (sensitivity + specificity) / 2,
-        "auc": curve(coding, probabilities).auc,
-    }

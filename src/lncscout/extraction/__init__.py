@@ -1,0 +1,1 @@
+"""Feature blocks on their own: as a table, or as a scikit-learn transformer."""

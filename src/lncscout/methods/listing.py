@@ -1,0 +1,61 @@
+"""The methods and feature blocks that are there, as tables."""
+
+import polars as pl
+
+from lncscout.features.block import BLOCKS
+from lncscout.methods.model import is_bundled
+from lncscout.methods.published import find_recipe
+from lncscout.methods.recipe import RECIPES, Recipe
+
+_NEED_NAMES = {"torch": "PyTorch", "viennarna": "ViennaRNA", "pfam": "Pfam"}
+
+
+def _named(needs: tuple[str, ...]) -> str:
+    return ", ".join(_NEED_NAMES.get(need, need) for need in needs)
+
+
+def _needs(recipe: Recipe) -> str:
+    has_choice_of_tracks = len(recipe.required) < len(recipe.needs)
+    return _named((*recipe.required, *["tracks"] * has_choice_of_tracks))
+
+
+def list_methods() -> pl.DataFrame:
+    """One row for each method: what it is made of, what it needs, and if a model is bundled."""
+    return pl.DataFrame(
+        {
+            "method": recipe.name,
+            "bundled": is_bundled(recipe),
+            "needs": _needs(recipe),
+            "learner": recipe.learner.summary,
+            "columns": len(recipe.feature_set.columns),
+            "features": ",".join(recipe.features),
+            "citation": recipe.citation,
+        }
+        for recipe in RECIPES.values()
+    )
+
+
+def list_blocks() -> pl.DataFrame:
+    return pl.DataFrame(
+        {"block": b.name, "columns": len(b.columns), "needs": _named(b.needs), "content": b.summary}
+        for b in BLOCKS.values()
+    )
+
+
+def describe_method(name: str) -> str:
+    """In Markdown."""
+    recipe = find_recipe(name)
+    facts = {
+        "Original": recipe.citation,
+        "Features": ", ".join(f"`{own}`" for own in recipe.features)
+        + f" ({len(recipe.feature_set.columns):,} columns)",
+        "Learner": recipe.learner.summary,
+        "Needs": _needs(recipe),
+        "Model": "bundled, trained by lncscout"
+        if is_bundled(recipe)
+        else f"`lncscout train --method {recipe.name}`",
+    }
+    lines = [f"## {recipe.name}", "", *(f"- {key}: {text}" for key, text in facts.items() if text)]
+    if recipe.departures:
+        lines += ["", "Departures from the original:", "", *(f"- {d}" for d in recipe.departures)]
+    return "\n".join([*lines, ""])

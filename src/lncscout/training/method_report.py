@@ -1,0 +1,42 @@
+"""The report that goes with a trained method."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lncscout.methods.fitting import HeldOut
+from lncscout.methods.recipe import Recipe
+from lncscout.models.metrics import curve
+
+_STAND_INS = "The non-coding examples are not known lncRNAs, so these figures are optimistic."
+
+
+def method_report(name: str, recipe: Recipe, summary: dict[str, Any], held_out: HeldOut) -> str:
+    from lncscout.report.charts import chart  # Matplotlib is slow to import
+    from lncscout.report.page import Section, render
+
+    folds = np.unique(held_out.folds)
+    with chart("ROC, one line a fold", "1 - specificity", "sensitivity") as roc:
+        for own in (held_out.folds == fold for fold in folds):
+            found = curve(held_out.coding[own], held_out.probabilities[own])
+            roc.line(found.false_rate, found.sensitivity, 0, alpha=0.6, linewidth=0.8)
+    method = [f"Features: {', '.join(recipe.features)}. Learner: {recipe.learner.summary}."]
+    if recipe.citation:
+        method += [f"A re-implementation of {recipe.citation}, not its authors' model."]
+    data = f"{summary['coding']:,} coding and {summary['noncoding']:,} non-coding transcripts."
+    validation = [
+        f"{len(folds)} of ten folds were held out, each with whole genes and families of similar "
+        "sequences. The stored model then learned from all ten.",
+        f"It calls a transcript coding from a probability of {summary['cutoff']:g}: the median of "
+        f"those folds' best cutoffs, with a weight of {summary['weight']:g} on sensitivity.",
+        *[_STAND_INS] * (summary["negatives"] != "lncrna"),
+    ]
+    return render(
+        f"lncscout model: {name}",
+        [
+            Section(f"Method: {recipe.name}", [*method, *recipe.departures]),
+            Section("Data", [data, *(f"{note}." for note in summary["notes"])]),
+            Section("Validation", validation, pl.DataFrame([summary["validation"]]), [roc]),
+        ],
+    )
