@@ -29,6 +29,10 @@ class OutputError(LncscoutError):
     """An output cannot be written."""
 
 
+class WorkflowError(LncscoutError):
+    """An outside program is missing, or a step of the workflow failed."""
+
+
 class UsageError(LncscoutError, ValueError):
     """Options are out of range or contradict each other."""
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -42,3 +42,13 @@ def map_in_order(function: Callable[[T], R], items: Iterable[T], threads: int) -
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_at_once(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """For a few long jobs: the first in this thread, and each of the others in its own."""
+    pool = ThreadPoolExecutor(max(len(items) - 1, 1))
+    try:
+        others = [pool.submit(function, item) for item in items[1:]]
+        return [*map(function, items[:1]), *(other.result() for other in others)]
+    finally:
+        pool.shutdown(wait=False)

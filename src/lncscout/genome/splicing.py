@@ -11,7 +11,7 @@ from lncscout.errors import InputError
 from lncscout.io.annotation import Annotation
 from lncscout.io.fasta import describe_bad_letter
 from lncscout.io.genome import read_contigs
-from lncscout.io.source import Source
+from lncscout.io.source import Source, StrPath, open_source
 from lncscout.jit import as_int, kernel
 from lncscout.sequence.alphabet import COMPLEMENT, NUCLEOTIDES
 from lncscout.sequence.batch import BATCH_BASES, Batch, offsets_of
@@ -22,10 +22,13 @@ _NAMES_SHOWN = 4
 
 
 def splice(annotation: Annotation, genome: Source) -> Iterator[Batch]:
-    """Yield the transcripts in order. Only the exonic part of the genome is held in memory."""
+    """Yield the transcripts in order. Only the exonic part of the genome is held in memory.
+
+    An exon without a `line`, which no user wrote, may pass its contig's end; it gets N there.
+    """
     exons, regions = _exonic_regions(annotation.exons)
     exonic, contig_lengths = _read_regions(regions, genome)
-    _check_contigs(annotation, genome.name, contig_lengths)
+    check_contigs(annotation, genome.name, contig_lengths)
 
     sources, lengths = exons["at"].to_numpy(), (exons["end"] - exons["start"]).to_numpy()
     reverse = (exons["strand"] == "-").to_numpy()
@@ -41,6 +44,21 @@ def splice(annotation: Annotation, genome: Source) -> Iterator[Batch]:
         ids = annotation.transcripts["id"][int(first) : int(last)].to_list()
         titles = [name.encode() for name in ids]
         yield Batch(ids, titles, letters, offsets[first : last + 1] - offsets[first])
+
+
+def spliced_sequences(annotation: Annotation, genome: StrPath) -> list[bytes]:
+    """In upper case."""
+    with open_source(genome) as source:
+        return [b.sequence(i).upper() for b in splice(annotation, source) for i in range(len(b))]
+
+
+def with_pieces(annotation: Annotation, pieces: pl.DataFrame) -> Annotation:
+    """Append rows of `contig`, `start`, `end` and `strand` as single-exon transcripts."""
+    start, end = pl.col("start"), pl.col("end")
+    name = pl.format("{}:{}-{}", "contig", start + 1, end)
+    place = ["contig", "start", "end", "strand"]
+    named = pieces.with_columns(id=name, gene=name, length=end - start).drop(place)
+    return annotation.followed_by(named, pieces.select(place).with_row_index("transcript"))
 
 
 def _exonic_regions(exons: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -62,7 +80,7 @@ def _read_regions(regions: pl.DataFrame, genome: Source) -> tuple[Bytes, dict[st
     starts, ends, places = (
         regions[name].to_numpy(writable=True) for name in ("start", "end", "at")
     )
-    exonic = np.empty((ends - starts).sum(), np.uint8)
+    exonic = np.full((ends - starts).sum(), ord("N"), np.uint8)
     bounds = regions.group_by("contig").agg(pl.col("region").min(), last=pl.col("region").max() + 1)
     regions_of = {contig: (first, last) for contig, first, last in bounds.iter_rows()}
     lengths: dict[str, int] = {}
@@ -129,13 +147,13 @@ def _join_exons(exonic: Bytes, sources: Longs, lengths: Longs, reverse: Flags, o
         filled += length
 
 
-def _check_contigs(annotation: Annotation, genome: str, lengths: dict[str, int]) -> None:
+def check_contigs(annotation: Annotation, genome: str, lengths: dict[str, int]) -> None:
     def some(names: list[str]) -> str:
         more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
         return ", ".join(map(repr, names[:_NAMES_SHOWN])) + more
 
     size = pl.col("contig").replace_strict(lengths, default=None, return_dtype=pl.Int64)
-    exons = annotation.exons.with_columns(size=size)
+    exons = annotation.exons.drop_nulls("line").with_columns(size=size)
     unknown = exons.filter(pl.col("size").is_null()).sort("line")
     if len(unknown):
         missing = some(unknown["contig"].unique(maintain_order=True).to_list())

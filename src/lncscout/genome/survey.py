@@ -1,13 +1,13 @@
 """What an annotated genome offers as examples: mRNAs, lncRNAs, introns and intergenic sequence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from lncscout.errors import UsageError
-from lncscout.genome.splicing import splice
+from lncscout.genome.splicing import spliced_sequences, with_pieces
 from lncscout.io.annotation import Annotation, read_annotation
 from lncscout.io.formats import Format, detect_format
 from lncscout.io.source import StrPath, open_source
@@ -36,29 +36,38 @@ class Survey:
     intergenic: list[Region]  # on a random strand
 
 
-def survey_genome(annotation_path: StrPath, genome_path: StrPath, seed: int) -> Survey:
-    with open_source(annotation_path) as source, open_source(genome_path) as genome:
+def survey_genome(annotation_path: StrPath, genome: StrPath, seed: int) -> Survey:
+    with open_source(annotation_path) as source:
         found, line = detect_format(source)
         if found not in (Format.GTF, Format.GFF3):
             raise UsageError(f"{source.name} is {found}; biotypes need GTF or GFF3")
-        annotation = read_annotation(source, found, line, biotypes=True)
-        wanted = _with_backgrounds(annotation, np.random.default_rng(seed))
-        sequences = (b.sequence(i).upper() for b in splice(wanted, genome) for i in range(len(b)))
-        places = wanted.exons.group_by("transcript", maintain_order=True).agg(
-            pl.col("contig").first(), start.min(), pl.len()
+        survey = survey_annotation(
+            read_annotation(source, found, line, biotypes=True), genome, seed
         )
-        rows = wanted.transcripts.select("kind", "id", "gene").hstack(places.drop("transcript"))
-        survey = Survey([], [], [], [])
-        for (kind, name, gene, *place), sequence in zip(rows.iter_rows(), sequences, strict=True):
-            if kind in ("intron", "intergenic"):  # keep the longest stretch between gaps
-                sequence = max(sequence.split(b"NNNNNNNNNN"), key=len).strip(b"N")
-            if kind != "other" and len(sequence) >= MIN_LNCRNA_LENGTH:
-                getattr(survey, kind).append(Region(name, gene, sequence, *place))
     if not survey.coding:
         raise source.error(
             "no transcript is marked as coding, by a biotype or a CDS; for an assembly without "
             "such labels, use --unlabelled"
         )
+    return survey
+
+
+def survey_annotation(
+    annotation: Annotation, genome: StrPath, seed: int, max_bases: int = _MAX_BASES
+) -> Survey:
+    """`max_bases` limits each kind of background."""
+    wanted = _with_backgrounds(annotation, max_bases, np.random.default_rng(seed))
+    wanted = wanted.subset(wanted.transcripts["kind"].is_in([f.name for f in fields(Survey)]))
+    places = wanted.places.select("contig", start - 1, "exons")
+    rows = wanted.transcripts.select("kind", "id", "gene").hstack(places).iter_rows()
+    survey = Survey([], [], [], [])
+    for (kind, name, gene, *place), sequence in zip(
+        rows, spliced_sequences(wanted, genome), strict=True
+    ):
+        if kind in ("intron", "intergenic"):  # keep the longest stretch between gaps
+            sequence = max(sequence.split(b"NNNNNNNNNN"), key=len).strip(b"N")
+        if len(sequence) >= MIN_LNCRNA_LENGTH:
+            getattr(survey, kind).append(Region(name, gene, sequence, *place))
     return survey
 
 
@@ -72,7 +81,9 @@ def _gaps(intervals: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _with_backgrounds(annotation: Annotation, rng: np.random.Generator) -> Annotation:
+def _with_backgrounds(
+    annotation: Annotation, max_bases: int, rng: np.random.Generator
+) -> Annotation:
     """Append pieces of background as if they were single-exon transcripts."""
     transcripts = annotation.transcripts
     spans = (
@@ -99,16 +110,10 @@ def _with_backgrounds(annotation: Annotation, rng: np.random.Generator) -> Annot
         .filter(end <= pl.col("host_end"))
     )
     pieces = pl.concat(
-        _sample_pieces(regions, kind, rng)
+        _sample_pieces(regions, kind, rng).filter((end - start).cum_sum() <= max_bases)
         for kind, regions in (("intron", introns), ("intergenic", intergenic))
-    ).with_row_index("transcript", len(transcripts))
-    name = pl.format("{}:{}-{}", "contig", start + 1, end)
-    named = pieces.select("kind", id=name, gene=name, length=end - start)
-    return replace(
-        annotation,
-        transcripts=pl.concat([transcripts, named], how="diagonal"),
-        exons=pl.concat([annotation.exons, pieces.drop("kind")], how="diagonal"),
     )
+    return with_pieces(annotation, pieces)
 
 
 def _sample_pieces(regions: pl.DataFrame, kind: str, rng: np.random.Generator) -> pl.DataFrame:
@@ -120,5 +125,4 @@ def _sample_pieces(regions: pl.DataFrame, kind: str, rng: np.random.Generator) -
     )
     coin = pl.Series(rng.choice(["+", "-"], len(pieces)), dtype=pl.String)
     strand = pl.when(pl.col("strand").is_in(["+", "-"])).then("strand").otherwise(coin)
-    shuffled = pieces.with_columns(strand)[rng.permutation(len(pieces))]
-    return shuffled.filter((end - start).cum_sum() <= _MAX_BASES)
+    return pieces.with_columns(strand)[rng.permutation(len(pieces))]

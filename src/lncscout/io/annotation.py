@@ -1,15 +1,17 @@
 """Transcripts as exons on a genome, whichever format they came in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
+from lncscout.arrays import Longs
+from lncscout.errors import InputError
 from lncscout.io.bed import read_bed
-from lncscout.io.biotypes import with_kinds
-from lncscout.io.formats import Format
+from lncscout.io.biotypes import KINDS, pseudogene_lines, with_kinds
+from lncscout.io.formats import Format, detect_format
 from lncscout.io.gff import link_features, read_features
 from lncscout.io.lines import reject
-from lncscout.io.source import Source
+from lncscout.io.source import Source, StrPath, open_source
 from lncscout.sequence.batch import MAX_TRANSCRIPT_LENGTH
 
 _STRANDS = ["+", "-", ".", "?"]
@@ -26,12 +28,71 @@ class Annotation:
     has_genes: bool
     genes_without_transcripts: int
     gtf_lines: pl.DataFrame | None  # id, parent, text; only for GTF, and only if asked for
+    pseudogenes: pl.DataFrame | None = None  # contig, start, end, strand; only with biotypes
+
+    @property
+    def places(self) -> pl.DataFrame:
+        """Each transcript's contig, start (1-based), end, strand and number of exons."""
+        contig = pl.col("contig")
+        here = contig == contig.first()
+        return self.exons.group_by("transcript", maintain_order=True).agg(
+            contig.first(),
+            start.filter(here).min() + 1,
+            end.filter(here).max(),
+            strand.first().replace("?", "."),
+            exons=pl.len().cast(pl.Int64),
+        )[:, 1:]
+
+    @property
+    def gene_kinds(self) -> pl.Series:
+        """The kind of each transcript's gene: the first of `KINDS` that any isoform has."""
+        first = pl.col("kind").cast(pl.Enum(KINDS)).min().over("gene").cast(pl.String)
+        return self.transcripts.select(first).to_series()
+
+    def rows(self, numbers: Longs) -> pl.DataFrame:
+        """These transcripts, with nulls for a number of -1."""
+        wanted = pl.Series(numbers)
+        return self.transcripts.select(pl.all().gather(wanted.set(wanted < 0, None)))
+
+    def with_columns(self, **columns: pl.Expr | pl.Series) -> "Annotation":
+        return replace(self, transcripts=self.transcripts.with_columns(**columns))
+
+    def followed_by(self, transcripts: pl.DataFrame, exons: pl.DataFrame) -> "Annotation":
+        exons = exons.with_columns(pl.col("transcript") + len(self.transcripts))
+        return replace(
+            self,
+            transcripts=pl.concat([self.transcripts, transcripts], how="diagonal"),
+            exons=pl.concat([self.exons, exons], how="diagonal"),
+        )
+
+    def with_strands(self, strands: pl.Series) -> "Annotation":
+        """Give a new strand to each transcript for which `strands` is not null."""
+        new, transcript = strands.gather(self.exons["transcript"]), pl.col("transcript")
+        along = pl.when(new == "-").then(-start).when(new.is_not_null()).then(start)
+        exons = self.exons.with_columns(strand=pl.coalesce(new, strand))
+        changed = self.with_columns(stranded=pl.coalesce(strands != ".", "stranded"))
+        return replace(changed, exons=exons.sort(transcript, along, maintain_order=True))
+
+    def subset(self, chosen: pl.Series) -> "Annotation":
+        rows = self.transcripts.with_row_index("transcript").filter(chosen)
+        numbers = rows.select("transcript").with_row_index("renumbered")
+        exons = self.exons.join(numbers, "transcript", maintain_order="left")
+        exons = exons.with_columns(transcript="renumbered").drop("renumbered")
+        return replace(self, transcripts=rows.drop("transcript"), exons=exons)
+
+
+def load_annotation(path: StrPath, biotypes: bool = False) -> Annotation:
+    with open_source(path) as source:
+        found, line = detect_format(source)
+        if not found.is_annotation:
+            raise InputError(source.name, f"the file is {found}; give GTF, GFF3 or BED")
+        return read_annotation(source, found, line, biotypes=biotypes)
 
 
 def read_annotation(
     source: Source, found: Format, first_line: int, keep_lines: bool = False, biotypes: bool = False
 ) -> Annotation:
-    features = gtf_lines = None
+    features = gtf_lines = pseudogenes = None
     if found == Format.BED:
         heads, exons = read_bed(source, first_line)
     else:
@@ -69,10 +130,15 @@ def read_annotation(
     transcripts = transcripts.with_columns(lengths["length"])
     if biotypes and features is not None:
         transcripts = with_kinds(transcripts, features, found == Format.GTF)
+        pseudogenes = pseudogene_lines(features)
+    elif biotypes:
+        transcripts = transcripts.with_columns(kind=pl.lit("other"))
     too_long = f"{{id!r}} is over the limit of {MAX_TRANSCRIPT_LENGTH:,} nt for a transcript"
     reject(source.name, transcripts, pl.col("length") > MAX_TRANSCRIPT_LENGTH, too_long)
     has_genes = found != Format.BED
-    return Annotation(source.name, transcripts.drop("line"), exons, has_genes, childless, gtf_lines)
+    return Annotation(
+        source.name, transcripts.drop("line"), exons, has_genes, childless, gtf_lines, pseudogenes
+    )
 
 
 def _check(source: Source, heads: pl.DataFrame, exons: pl.DataFrame) -> None:

@@ -4,15 +4,26 @@ import polars as pl
 
 from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 
+KINDS = ("coding", "lncrna", "pseudogene", "other")
+BIOTYPES = {"coding": "protein_coding", "lncrna": "lncRNA"}  # the other kinds are named alike
 _CODING = r"^(protein[_ -]coding(_gene)?|mrna)$"
 _LNCRNA = (
     r"li?nc_?rna|long_non|^antisense|^sense_(intronic|overlapping)|overlapping_ncrna"
     r"|^(ncrna|non_?coding(_rna)?|processed_transcript)$"
 )
+_IS_PSEUDOGENE = pl.concat_str("type", "biotype", "gene_biotype", ignore_nulls=True).str.contains(
+    "pseudo"
+)
+
+
+def pseudogene_lines(features: pl.DataFrame) -> pl.DataFrame:
+    """Where the pseudogenes are. Many have a gene line and nothing under it."""
+    lines = features.filter(pl.col("role") == "gene", _IS_PSEUDOGENE)
+    return lines.select("contig", "start", "end", "strand")
 
 
 def with_kinds(transcripts: pl.DataFrame, features: pl.DataFrame, is_gtf: bool) -> pl.DataFrame:
-    """Add `kind`: coding, lncrna or other.
+    """Add `kind`: coding, lncrna, pseudogene or other.
 
     The most specific statement wins: the transcript's biotype, its feature type, its gene's
     biotype, and last whether it has a CDS.
@@ -35,7 +46,8 @@ def with_kinds(transcripts: pl.DataFrame, features: pl.DataFrame, is_gtf: bool) 
     genes = (
         features.filter(pl.col("role") == "gene")
         .select(
-            gene=parent if is_gtf else identifier, inherited=pl.coalesce("gene_biotype", "biotype")
+            gene=parent if is_gtf else identifier,
+            inherited=pl.coalesce("gene_biotype", "biotype", pl.when(_IS_PSEUDOGENE).then(type_)),
         )
         .unique("gene", keep="first")
     )
@@ -53,5 +65,7 @@ def with_kinds(transcripts: pl.DataFrame, features: pl.DataFrame, is_gtf: bool) 
     is_lncrna = (
         stated.str.contains(_LNCRNA) & ~in_coding_gene & (pl.col("length") >= MIN_LNCRNA_LENGTH)
     )
-    kind = pl.when(is_coding).then(pl.lit("coding")).when(is_lncrna).then(pl.lit("lncrna"))
-    return rows.select(*transcripts.columns, kind=kind.otherwise(pl.lit("other")))
+    is_pseudogene = pl.concat_str(stated, of_gene, ignore_nulls=True).str.contains("pseudo")
+    cases = zip((is_coding, is_lncrna, is_pseudogene, pl.lit(True)), KINDS, strict=True)
+    kind = pl.coalesce(pl.when(applies).then(pl.lit(name)) for applies, name in cases)
+    return rows.select(*transcripts.columns, kind=kind)

@@ -1,11 +1,12 @@
 """Output files that appear together and whole, or not at all."""
 
 import os
+import re
 import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +16,7 @@ from lncscout.errors import OutputError, UsageError
 from lncscout.io.source import StrPath
 
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+_LONGEST_STEM = 100
 
 
 class Output:
@@ -96,17 +98,40 @@ def open_outputs(
             output.discard()
 
 
-def write_folder(folder: StrPath, files: dict[str, bytes], inputs: Iterable[StrPath]) -> None:
-    """Write files by their names under a folder, all or none. Other files there are left alone."""
-    paths: dict[str, StrPath] = {name: Path(folder, name) for name in files}
+def make_folder(folder: StrPath) -> None:
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot be made a folder: {error.strerror}") from error
+
+
+def open_folder(
+    folder: StrPath, names: Iterable[str], inputs: Iterable[StrPath]
+) -> AbstractContextManager[dict[str, Output]]:
+    """Outputs by their names under a folder. Other files there are left alone."""
+    paths: dict[str, StrPath] = {name: Path(folder, name) for name in names}
     for path in paths.values():
-        try:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise OutputError(f"{folder}: cannot be made a folder: {error.strerror}") from error
-    with open_outputs(paths, inputs) as outputs:
+        make_folder(Path(path).parent)
+    return open_outputs(paths, inputs)
+
+
+def write_folder(folder: StrPath, files: dict[str, bytes], inputs: Iterable[StrPath]) -> None:
+    with open_folder(folder, files, inputs) as outputs:
         for name, content in files.items():
             outputs[name].write(content)
+
+
+def file_names(names: Iterable[str]) -> list[str]:
+    """Users' names made safe for files and commands, and distinct on any file system."""
+    taken: dict[str, str] = {}
+    for name in names:
+        safe = stem = re.sub(r"[^A-Za-z0-9_-]+|^-", "_", name)[:_LONGEST_STEM]
+        number = 1
+        while safe.lower() in taken:
+            number += 1
+            safe = f"{stem}_{number}"
+        taken[safe.lower()] = safe
+    return list(taken.values())
 
 
 def _identity(path: StrPath, descriptor: int) -> object:

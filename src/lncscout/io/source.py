@@ -93,7 +93,7 @@ class Source:
         return self.blocks(b"", f"this line is over {MAX_RECORD_BYTES >> 20} MB long", line)
 
     def _read(self) -> bytes:
-        with _reading(self.name):
+        with reading(self.name):
             chunk = self._stream.read(CHUNK_BYTES)
         return chunk.replace(b"\r", b"\n") if self._ends_lines_with_cr else chunk
 
@@ -108,7 +108,7 @@ class Source:
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def reading(name: str) -> Iterator[None]:
     try:
         yield
     except EOFError as error:
@@ -125,7 +125,7 @@ def open_source(path: StrPath) -> Iterator[Source]:
     is_stdin = os.fspath(path) == "-"
     name = "standard input" if is_stdin else os.fspath(path)
     with ExitStack() as stack:
-        with _reading(name):
+        with reading(name):
             file = sys.stdin.buffer if is_stdin else stack.enter_context(open(path, "rb"))
             # A second handle has no name, so xopen goes by the content and not the extension.
             raw = stack.enter_context(open(file.fileno(), "rb", closefd=False))

@@ -1,48 +1,109 @@
 """A table with a header, as programs and spreadsheets save it."""
 
 import csv
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
 
 import polars as pl
 
+from lncscout.errors import InputError
 from lncscout.io.source import StrPath, open_source
+from lncscout.io.tsv import unguarded
 
 _SEPARATORS = "\t,; "
 _MAX_TITLE_LINES = 50
+_CELLS_AT_ONCE = 500_000
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+HeaderTest = Callable[[set[str]], bool]
 
 
-def read_table(path: StrPath, is_header: Callable[[set[str]], bool], expected: str) -> pl.DataFrame:
-    """Every column as text under its lower-case name, and `line`.
+@dataclass(frozen=True)
+class Cells:
+    """Every cell as text, or null if it is empty."""
 
-    The header is the first line that `is_header` accepts under some separator.
-    """
+    source: str
+    names: list[str]  # as written; a column may have an empty name
+    columns: list[pl.Series]
+    lines: pl.Series
+    header_line: int
+
+
+def read_table(path: StrPath, is_header: HeaderTest, expected: str) -> pl.DataFrame:
+    """Every column as text under its lower-case name, and `line`."""
+    cells = read_cells(path, is_header, expected)
+    named = zip(cells.names, cells.columns, strict=True)
+    columns = {name.lower(): column for name, column in named if name}
+    return pl.DataFrame(columns).with_columns(line=cells.lines)
+
+
+def read_cells(path: StrPath, is_header: HeaderTest, expected: str) -> Cells:
+    """The header is the first line whose lower-case names `is_header` accepts."""
+    if os.fspath(path).lower().endswith(_WORKBOOKS):
+        return _parse(os.fspath(path), _workbook_lines(path), is_header, expected)
     with open_source(path) as source:
-        lines = b"".join(source.chunks()).decode(errors="replace").split("\n")
-    for number, line in enumerate(lines[:_MAX_TITLE_LINES], 1):
+        blocks = (block.text.decode(errors="replace") for block in source.line_blocks())
+        lines = chain.from_iterable(text.removesuffix("\n").split("\n") for text in blocks)
+        return _parse(source.name, lines, is_header, expected)
+
+
+def _workbook_lines(path: StrPath) -> Iterator[str]:
+    """The first sheet."""
+    import fastexcel
+
+    try:
+        workbook = fastexcel.read_excel(os.fspath(path))
+        sheet = workbook.load_sheet(0, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    except fastexcel.FastExcelError as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(os.fspath(path), f"cannot be read as a workbook ({reason})") from error
+    return iter(sheet.write_csv(separator="\t", include_header=False).split("\n"))
+
+
+def _parse(source: str, lines: Iterator[str], is_header: HeaderTest, expected: str) -> Cells:
+    for number, line in enumerate(islice(lines, _MAX_TITLE_LINES), 1):
         for separator in _SEPARATORS:
-            fields = line.split(None if separator == " " else separator)
-            names = [field.strip(' "#\r').lower() for field in fields]
-            if is_header(set(names)):
-                break
-        else:
-            continue
-        reader = csv.reader(lines[number:], delimiter=separator, skipinitialspace=True)
-        rows = []
-        try:
-            for fields in reader:
-                values = [field.strip() or None for field in fields]
-                if any(values) and not (fields[0].startswith("#") and not any(values[1:])):
-                    if (len(values) < len(names) and names[-1]) or any(values[len(names) :]):
-                        raise csv.Error(f"{len(values)} fields, but the header has {len(names)}")
-                    rows.append((number + reader.line_num, values + [None] * len(names)))
-        except csv.Error as error:
-            raise source.error(str(error), number + reader.line_num) from error
-        columns = {
-            name: pl.Series([row[i] for _, row in rows], dtype=pl.String)
-            for i, name in enumerate(names)
-            if name
-        }
-        return pl.DataFrame(columns).with_columns(
-            line=pl.Series([at for at, _ in rows], dtype=pl.Int64)
-        )
-    raise source.error(f"found no header with {expected}")
+            text = line.strip() if separator == " " else line.rstrip("\r")
+            fields = _fields(text, separator)
+            names = [field.strip(' "#') for field in fields]
+            if is_header({name.lower() for name in names}):
+                return _read_rows(source, lines, separator, names, number)
+    raise InputError(source, f"found no header with {expected}")
+
+
+def _fields(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def _read_rows(
+    source: str, lines: Iterator[str], separator: str, names: list[str], header_line: int
+) -> Cells:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    numbers: list[int] = []
+
+    def rows() -> Iterator[list[str]]:
+        for fields in reader:
+            if not any(map(str.strip, fields[fields[0].startswith("#") :] if fields else ())):
+                continue
+            if not numbers and len(fields) == len(names) + 1 and fields[-1].strip():
+                names.insert(0, "")  # R leaves the row names without a heading
+            if any(map(str.strip, fields[len(names) :])) or any(names[len(fields) :]):
+                raise csv.Error(f"{len(fields)} fields, but the header has {len(names)}")
+            numbers.append(header_line + reader.line_num)
+            yield fields[: len(names)] + [""] * (len(names) - len(fields))
+
+    remaining, parts = rows(), []
+    try:
+        while chunk := list(islice(remaining, _CELLS_AT_ONCE // len(names) + 1)):
+            flat = pl.Series(list(chain.from_iterable(chunk)), dtype=pl.String)
+            parts.append(unguarded(flat.str.strip_chars()).replace("", None))
+    except csv.Error as error:
+        raise InputError(source, str(error), header_line + reader.line_num) from error
+    cells = pl.concat([pl.Series(dtype=pl.String), *parts])
+    columns = [cells.gather_every(len(names), offset) for offset in range(len(names))]
+    names = unguarded(pl.Series(names, dtype=pl.String)).to_list()
+    return Cells(source, names, columns, pl.Series(numbers, dtype=pl.Int64), header_line)

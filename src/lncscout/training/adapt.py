@@ -16,19 +16,13 @@ from lncscout.features.evidence import ALL_COLUMNS
 from lncscout.models import trees
 from lncscout.models.cascade import Cascade, score_sequences
 from lncscout.models.metrics import logistic
-from lncscout.parallel import map_in_order
 from lncscout.sequence.genetic_code import genetic_code
-from lncscout.training.examples import Example, balanced_weights, make_examples
-from lncscout.training.network import fit_network, prepare_runs
+from lncscout.training.examples import Example, balanced_weights
 from lncscout.training.transcripts import Transcript
-from lncscout.training.words import add_words, share_seen
+from lncscout.training.tuning import tune_tables, tuning_examples
 
 FOLDS = 10
-_MAX_NEW_WORDS = 5_000_000  # beyond this the filter's false hits cost more than the words give
-_MAX_SEEN = 0.1
 _MAX_TUNING_STEPS = 2000
-_BASES_PER_STEP = 1000
-_MAX_VARIANTS = 40_000
 _VARIANT_WEIGHT = 0.15
 _MAX_TREES = 200
 _TREE_SETTINGS = trees.LIGHTGBM_SETTINGS | {"learning_rate": 0.08, "min_data_in_leaf": 30}
@@ -52,8 +46,10 @@ def adapt(
 
     Trees need `real_negatives`: stand-ins differ from lncRNAs, and trees would learn just how.
     """
-    examples = make_examples(transcripts, seed, min(1, _MAX_VARIANTS / 5 / len(transcripts)))
-    cascades = _adapt_tables(base, transcripts, examples, threads, seed)
+    examples = tuning_examples(transcripts, seed)
+    cascades = tune_tables(
+        base, transcripts, examples, FOLDS, range(FOLDS + 1), _MAX_TUNING_STEPS, threads, seed
+    )
     importance = np.zeros(ALL_COLUMNS)
     if real_negatives:
         cascades, importance = _add_trees(cascades, examples, threads, seed)
@@ -66,41 +62,6 @@ def adapt(
     return cascades[FOLDS], Validation(
         coding, folds, logistic(adapted), logistic(before), importance
     )
-
-
-def _adapt_tables(
-    base: Cascade, transcripts: list[Transcript], examples: list[Example], threads: int, seed: int
-) -> list[Cascade]:
-    """One cascade without each fold, then one with all."""
-    rng = np.random.default_rng(seed)
-    words = sum((t.cds[1] - t.cds[0]) / 3 * t.family_share for t in transcripts)
-    donors = list(compress(transcripts, rng.random(len(transcripts)) < _MAX_NEW_WORDS / words))
-
-    # Genes that the base model has memorised would teach that every mRNA looks familiar.
-    mrnas = [t for t in transcripts if t.coding]
-    is_familiar = share_seen(base.tables.word_filter, mrnas) > _MAX_SEEN
-
-    def filter_without(fold: int) -> np.ndarray:
-        # A filter shifted by one slot has as many chance hits as before, and no true ones.
-        word_filter = np.roll(base.tables.word_filter, int(is_familiar and fold < FOLDS))
-        add_words(word_filter, [t for t in donors if t.fold != fold])
-        return word_filter
-
-    filters = list(map_in_order(filter_without, range(FOLDS + 1), threads))
-    runs = prepare_runs(examples, filters)
-    scarcer = min(
-        sum(len(t.sequence) * t.weight for t in transcripts if t.coding == c) for c in (0, 1)
-    )
-    steps = min(int(scarcer / _BASES_PER_STEP) + 1, _MAX_TUNING_STEPS)
-
-    def cascade_without(fold: int) -> Cascade:
-        allowed = [example.parent.fold != fold for example in runs.examples]
-        network = fit_network(runs, allowed, steps, seed, base.tables.network)
-        return base._replace(
-            tables=base.tables._replace(word_filter=filters[fold], network=network)
-        )
-
-    return list(map_in_order(cascade_without, range(FOLDS + 1), threads))
 
 
 def _add_trees(
