@@ -1,5 +1,6 @@
 import gzip
 import io
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,8 +13,9 @@ from hypothesis import settings
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 SHARED = ROOT.parent / "shared" / "data"
-TRANSCRIPTS, GENOME, GTF = (
-    DATA / name for name in ("transcripts.fa.gz", "genome.fa.gz", "annotation.gtf.gz")
+TRANSCRIPTS = DATA / "transcripts.fa.gz"
+GENOME, GTF = (
+    ROOT / "src" / "lncscout" / f"example_{name}.gz" for name in ("genome.fa", "genes.gtf")
 )
 COMMAND = [sys.executable, "-m", "lncscout"]
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
@@ -22,15 +24,43 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def needs(*programs):
+    missing = [name for name in programs if not shutil.which(name)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
 def run(*arguments, status=0, **options):
     result = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, **options)
     assert result.returncode == status, result.stderr.decode()
     return result
 
 
+def refusal(*arguments, status=1, **options):
+    """The one line that a failing command prints."""
+    (line,) = run(*arguments, "-q", status=status, **options).stderr.decode().splitlines()
+    assert line.startswith("lncscout: error: ")
+    return line
+
+
+def gtf(**transcripts):
+    """Each value is a strand, then 1-based exons like 101-200, then any biotype."""
+    lines = []
+    for name, text in transcripts.items():
+        strand, *words = text.split()
+        attributes = f'gene_id "{name.partition("_")[0]}"; transcript_id "{name}";'
+        if not words[-1][0].isdigit():
+            attributes += f' gene_biotype "{words.pop()}";'
+        for exon in words:
+            start, end = exon.split("-")
+            lines.append(f"chr20\tx\texon\t{start}\t{end}\t.\t{strand}\t.\t{attributes}\n")
+    return "".join(lines)
+
+
 def read_table(source):
     source = io.BytesIO(source) if isinstance(source, bytes) else source
-    return pl.read_csv(source, separator="\t", null_values="NA", quote_char=None)
+    return pl.read_csv(
+        source, separator="\t", null_values="NA", quote_char=None, infer_schema_length=None
+    )
 
 
 def text_of(path):

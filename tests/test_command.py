@@ -17,6 +17,7 @@ from conftest import (
     ROOT,
     TRANSCRIPTS,
     as_fasta,
+    needs,
     read_sequences,
     read_table,
     run,
@@ -61,12 +62,16 @@ def test_output_is_the_same_on_any_number_of_threads(many):
     assert read_table(outputs.pop())["id"].to_list() == list(read_sequences(many))
 
 
+@needs("fastp", "hisat2", "samtools", "stringtie")
 def test_documented_commands_work(write, tmp_path, mrnas, lncrnas):
     write(as_fasta(mrnas), "mrna.fa")
     write(as_fasta(lncrnas), "lncrna.fa")
+    write("gene,a,b,c,d\ng1,90,99,20,25\ng2,50,55,60,52\ng3,70,61,66,75\n", "counts.tsv")
+    write("sample,condition\na,ko\nb,ko\nc,wt\nd,wt\n", "samples.csv")
     for name, path in {
         "transcripts.fa.gz": TRANSCRIPTS,
         "assembly.gtf": GTF,
+        "genes.gtf": GTF,
         "genome.fa.gz": GENOME,
     }.items():
         (tmp_path / name).symlink_to(path)

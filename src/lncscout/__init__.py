@@ -3,11 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lncscout.errors import InputError, LncscoutError, ModelError, OutputError, UsageError
+from lncscout.errors import (
+    InputError,
+    LncscoutError,
+    ModelError,
+    OutputError,
+    UsageError,
+    WorkflowError,
+)
 
 if TYPE_CHECKING:
     from lncscout.benchmarking.run import benchmark
     from lncscout.classifier import Classifier, classify
+    from lncscout.comparison import compare
+    from lncscout.differential.run import differential_expression
+    from lncscout.discovery.run import discover
     from lncscout.extraction.table import extract_features
     from lncscout.extraction.transformer import FeatureTransformer
     from lncscout.methods.listing import list_methods
@@ -22,8 +32,12 @@ __all__ = [
     "ModelError",
     "OutputError",
     "UsageError",
+    "WorkflowError",
     "benchmark",
     "classify",
+    "compare",
+    "differential_expression",
+    "discover",
     "extract_features",
     "list_methods",
     "train",
@@ -32,6 +46,9 @@ _HOMES = {
     "Classifier": "classifier",
     "benchmark": "benchmarking.run",
     "classify": "classifier",
+    "compare": "comparison",
+    "differential_expression": "differential.run",
+    "discover": "discovery.run",
     "FeatureTransformer": "extraction.transformer",
     "extract_features": "extraction.table",
     "list_methods": "methods.listing",

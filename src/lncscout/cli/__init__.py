@@ -10,7 +10,17 @@ from typing import NoReturn
 import click
 
 from lncscout import __version__
-from lncscout.cli import benchmark, classify, example, features, methods, train
+from lncscout.cli import (
+    benchmark,
+    classify,
+    compare,
+    de,
+    discover,
+    example,
+    features,
+    methods,
+    train,
+)
 from lncscout.errors import LncscoutError, UsageError
 
 
@@ -32,6 +42,9 @@ def lncscout() -> None:
 
 for _command in (
     classify.classify,
+    discover.discover,
+    compare.compare,
+    de.de,
     train.train,
     methods.methods,
     features.features,

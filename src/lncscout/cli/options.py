@@ -34,6 +34,9 @@ threads_option = click.option(
     show_default="one a core, up to 8",
     help="Worker threads.",
 )
+folder_option = click.option(
+    "-o", "--output", required=True, metavar="FOLDER", help="Where the results go."
+)
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Report only warnings and errors.")
 seed_option = click.option(
     "--seed", default=1, type=click.IntRange(0, 2**31), metavar="N", help="Random seed."
@@ -56,4 +59,26 @@ def labelled_inputs(command: Callable[..., None]) -> Callable[..., None]:
     }
     for flag, text in helps.items():
         command = file_option(flag, help=text)(command)
+    return command
+
+
+def testing_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = (
+        click.option("--fdr", default=0.05, help="The false discovery rate of the calls."),
+        click.option(
+            "--contrast",
+            "contrasts",
+            nargs=2,
+            multiple=True,
+            metavar="A B",
+            help="Compare level A with level B; may be repeated.  [default: every pair]",
+        ),
+        click.option(
+            "--design",
+            metavar="FORMULA",
+            help="A sum of the sheet's columns; the last is tested.  [default: ~batch+condition]",
+        ),
+    )
+    for option in options:
+        command = option(command)
     return command

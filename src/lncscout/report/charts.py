@@ -46,6 +46,11 @@ class Chart:
         )
         self.axes.plot(x[shown], y[shown], color=colour, linestyle=dashes, label=label, **style)
 
+    def points(self, x: ArrayLike, y: ArrayLike, colour: str, label: str, size: float) -> None:
+        """Many points become an embedded image, which keeps the page small."""
+        is_dense = np.size(x) > _MAX_POINTS
+        self.axes.plot(x, y, "o", color=colour, label=label, ms=size, mew=0, rasterized=is_dense)
+
     def bars(self, groups: Sequence[str], values: Mapping[str, Sequence[float]]) -> None:
         """Horizontal bars: one group of them for each name in `groups`."""
         height = 0.8 / len(values)
@@ -70,6 +75,7 @@ def chart(caption: str, x: str, y: str = "", height: float = 3.6) -> Iterator[Ch
         figure.savefig(
             text,
             format="svg",
+            dpi=150,
             bbox_inches="tight",
             metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")),
         )

@@ -16,6 +16,7 @@ class Section:
     paragraphs: Sequence[str] = ()
     table: pl.DataFrame | None = None
     charts: Sequence[Chart] = ()
+    searchable: bool = False  # the table can be searched, sorted and paged
 
 
 def render(title: str, sections: Sequence[Section]) -> str:

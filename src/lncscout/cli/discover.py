@@ -1,0 +1,68 @@
+"""`lncscout discover`."""
+
+import os
+from typing import Any
+
+import click
+
+from lncscout.cli import options as shared
+from lncscout.cli.console import attach_console, log
+
+_EXAMPLES = """\b
+Examples:
+  lncscout discover --samples samples.csv --genome genome.fa --annotation genes.gtf -o results
+  lncscout discover --assembly merged.gtf --genome genome.fa --annotation genes.gtf -o results
+  lncscout discover --samples samples.csv --genome genome.fa -o results --executor slurm
+"""
+
+
+@click.command(epilog=_EXAMPLES, no_args_is_help=True)
+@shared.file_option("--samples", help="A sheet of sample, condition, and fastq_1, fastq_2 or bam.")
+@shared.file_option("--assembly", help="Or assembled transcripts: GTF, GFF3 or BED.")
+@shared.file_option("--genome", required=True, help="The genome, as FASTA.")
+@shared.file_option("--annotation", help="The known genes: GTF, GFF3 or BED.")
+@shared.folder_option
+@shared.file_option("--repeats", help="BED, GFF or RepeatMasker's .out; overlap is flagged.")
+@shared.file_option("--proteins", help="Add the best hit among these proteins; needs DIAMOND.")
+@shared.file_option("--pfam", help="Add the best hit among these Pfam profiles.")
+@shared.choice_option("--min-tier", "medium high low", "The lowest tier in the catalogue.")
+@click.option(
+    "--origin",
+    default="auto",
+    metavar="NAME|FILE",
+    help="auto learns from this genome; or none, mammal, fly, plant, yeast, or a model.",
+)
+@shared.choice_option("--classifier", "lncscout pinc", "pinc takes Pinc's CPC2 and CPAT steps.")
+@shared.file_option("--model", help="A model to start from, other than the bundled one.")
+@click.option("--adapt/--no-adapt", default=True, help="Adapt the model to the organism.")
+@click.option(
+    "--weight", default=0.5, help="For pinc: weight of sensitivity to mRNAs in the cutoff."
+)
+@shared.genetic_code_option(None, "the model's")
+@click.option(
+    "--max-intron",
+    type=click.IntRange(min=0),
+    metavar="NT",
+    show_default="the annotation's longest",
+    help="0 aligns without splicing.",
+)
+@shared.testing_options
+@click.option("--executor", metavar="NAME", help="A Snakemake executor, such as slurm.")
+@click.option("--profile", metavar="FOLDER", help="A Snakemake profile.")
+@shared.seed_option
+@shared.threads_option
+@shared.quiet_option
+@click.argument("snakemake_arguments", nargs=-1, metavar="[-- SNAKEMAKE OPTIONS]")
+def discover(quiet: bool, **options: Any) -> None:
+    """Make a catalogue of novel lncRNAs from reads or an assembly.
+
+    With reads, it also counts them and tests for differential expression. Run the same command
+    again to resume.
+    """
+    if stray := [word for word in options["snakemake_arguments"][:1] if not word.startswith("-")]:
+        raise click.UsageError(f"unexpected argument {stray[0]!r}")
+    from lncscout.discovery.run import discover
+
+    attach_console(quiet)
+    discover(**options)
+    log.info(f"Start with {os.path.join(options['output'], 'report.html')}")

@@ -1,0 +1,70 @@
+"""`lncscout compare`, as a function."""
+
+import logging
+
+import polars as pl
+
+from lncscout.errors import UsageError
+from lncscout.genome.chains import Chains, chains_of, main_parts
+from lncscout.genome.class_codes import SHORTEST_INTRON, class_codes
+from lncscout.genome.intervals import Axis
+from lncscout.genome.positions import positions
+from lncscout.io.annotation import Annotation, load_annotation
+from lncscout.io.regions import check_same_genome
+from lncscout.io.source import StrPath
+from lncscout.parallel import map_at_once
+
+log = logging.getLogger("lncscout")
+
+
+def compare(transcripts: StrPath, annotation: StrPath) -> pl.DataFrame:
+    """Relate each transcript to a reference annotation. Rows follow the transcripts' order.
+
+    Args:
+        transcripts: An assembly, as GTF, GFF3 or BED.
+        annotation: The reference, as GTF, GFF3 or BED.
+    """
+    if transcripts == annotation == "-":
+        raise UsageError("only one input can come from standard input")
+    queries, reference = map_at_once(
+        lambda job: load_annotation(*job), [(transcripts, False), (annotation, True)]
+    )
+    check_same_genome(queries.source, queries.exons, reference.source, reference.exons["contig"])
+    if "coding" not in reference.transcripts["kind"]:
+        log.warning(f"{reference.source} marks no gene as coding, so all count as coding")
+        reference = reference.with_columns(kind=pl.lit("coding"))
+    parts = map_at_once(lambda part: part(queries, reference), [class_columns, position_columns])
+    return pl.concat([own_columns(queries), *parts], how="horizontal")
+
+
+def class_columns(queries: Annotation, reference: Annotation) -> pl.DataFrame:
+    own, known = _chains(queries, reference)
+    classes = class_codes(own, known)
+    best = reference.rows(known.transcripts_of(classes.references))
+    codes = pl.Series(list(classes.codes.tobytes().decode()), dtype=pl.String)
+    return best.select(class_code=codes, reference_id="id", reference_gene="gene")
+
+
+def position_columns(queries: Annotation, reference: Annotation) -> pl.DataFrame:
+    reference = reference.subset(reference.gene_kinds == "coding")
+    own, coding = _chains(queries, reference)
+    places = positions(own, coding)
+    nearest = reference.rows(coding.transcripts_of(places.nearest))["gene"]
+    return pl.DataFrame(
+        {
+            "position": pl.Series(places.classes.tolist(), dtype=pl.String),
+            "nearest_coding_gene": nearest,
+            "distance": pl.Series(places.distances).set(nearest.is_null(), None),
+        }
+    )
+
+
+def own_columns(queries: Annotation) -> pl.DataFrame:
+    names = queries.transcripts.select(transcript_id="id", gene_id="gene")
+    return names.hstack(queries.places).with_columns(queries.transcripts["length"])
+
+
+def _chains(queries: Annotation, reference: Annotation) -> tuple[Chains, Chains]:
+    axis = Axis(queries.exons["contig"], reference.exons["contig"])
+    own, known = (chains_of(a.exons, axis, SHORTEST_INTRON) for a in (queries, reference))
+    return main_parts(own), known

@@ -1,0 +1,1 @@
+"""Differential expression, by the methods of edgeR."""

@@ -1,0 +1,137 @@
+"""From counts and a design to a table for each contrast."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from lncscout.arrays import Doubles
+from lncscout.differential.counts import Counts
+from lncscout.differential.design import Contrast, Design
+from lncscout.differential.glm import Model
+from lncscout.differential.normalise import is_expressed, tmm_factors
+from lncscout.differential.testing import FoldChanges, QuasiLikelihood
+from lncscout.errors import UsageError
+from lncscout.io.outputs import file_names
+from lncscout.io.tsv import format_tsv
+
+_STATISTICS = ("logFC", "logCPM", "F", "PValue", "FDR")
+NO_REPLICATES = "There are no replicates, so fold changes are given without any test"
+
+
+class TooFewReads(ValueError):
+    """The caller knows which file to blame, and whether to go on."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    design: Design
+    fdr: float
+    tables: dict[Contrast, pl.DataFrame]
+    samples: pl.DataFrame
+    log_cpm: Doubles  # tested genes by samples
+    biological_cv: float | None
+
+    @property
+    def file_names(self) -> list[str]:
+        stems = file_names([f"{tested}_vs_{other}" for tested, other in self.tables])
+        return [f"de_{stem}.tsv" for stem in stems]
+
+    def files(self) -> dict[str, bytes]:
+        tables = zip(self.file_names, self.tables.values(), strict=True)
+        return {name: format_tsv(table) for name, table in tables}
+
+    def summary(self) -> dict[str, Any]:
+        contrasts = [
+            {"tested": tested, "against": other, "file": name}
+            | {call: int((table["call"] == call).sum()) for call in ("up", "down")}
+            for ((tested, other), table), name in zip(
+                self.tables.items(), self.file_names, strict=True
+            )
+        ]
+        return {
+            "design": self.design.formula,
+            "replicates": self.design.has_replicates,
+            "fdr": self.fdr,
+            "expressed_genes": len(self.log_cpm),
+            "biological_cv": self.biological_cv,
+            "samples": self.samples.to_dicts(),
+            "contrasts": contrasts,
+        }
+
+    def messages(self) -> list[str]:
+        if not self.design.has_replicates:
+            return []
+        return [
+            "{tested} against {against}: {up:,} genes up, {down:,} down".format(**contrast)
+            + f" at FDR {self.fdr:g}"
+            for contrast in self.summary()["contrasts"]
+        ]
+
+
+def check_fdr(fdr: float) -> None:
+    if not 0 < fdr < 1:
+        raise UsageError("the FDR must lie between 0 and 1")
+
+
+def analyse(counts: Counts, design: Design, fdr: float, threads: int) -> Analysis:
+    with threadpool_limits(1, "blas"):
+        _check_reads(counts.values, design, "no counts")
+        kept = is_expressed(counts.values, design.matrix)
+        values = counts.values[kept]
+        if not kept.any():
+            raise TooFewReads("no gene has enough reads to be tested")
+        _check_reads(values, design, "no counts in the genes that have enough reads")
+        factors = tmm_factors(values)
+        model = Model(values, design.matrix, values.sum(axis=0) * factors, threads)
+        test = (QuasiLikelihood if design.has_replicates else FoldChanges)(model)
+        tables = {
+            contrast: _table(counts.genes, kept, test.columns(design.vector(contrast)), fdr)
+            for contrast in design.contrasts
+        }
+    samples = pl.DataFrame(
+        {
+            "sample": design.samples,
+            "condition": design.conditions,
+            "library_size": values.sum(axis=0).round().astype(int),
+            "tmm_factor": factors,
+        }
+    )
+    smoothed = model.with_prior_count(2)
+    log_cpm = np.log2(smoothed.counts / smoothed.sizes * 1e6)
+    return Analysis(design, fdr, tables, samples, log_cpm, test.biological_cv)
+
+
+def _check_reads(values: Doubles, design: Design, lack: str) -> None:
+    for sample, total in zip(design.samples, values.sum(axis=0), strict=True):
+        if not total:
+            raise TooFewReads(f"{sample!r} has {lack}")
+
+
+def _table(
+    genes: pl.DataFrame, kept: np.ndarray, columns: dict[str, Doubles], fdr: float
+) -> pl.DataFrame:
+    """Every gene keeps its row; the strongest evidence comes first."""
+    values = np.full((len(_STATISTICS), len(genes)), np.nan)
+    values[: len(columns), kept] = list(columns.values())
+    change, rate = pl.col("logFC"), pl.col("FDR")
+    call = (
+        pl.when(change.is_null())
+        .then(pl.lit("low_count"))
+        .when(rate.is_null())
+        .then(pl.lit("untested"))
+        .when(rate > fdr)
+        .then(pl.lit("not_significant"))
+        .when(change > 0)
+        .then(pl.lit("up"))
+        .otherwise(pl.lit("down"))
+    )
+    statistics = map(pl.Series, _STATISTICS, values)
+    table = genes.drop(*_STATISTICS, "call", strict=False).with_columns(
+        column.fill_nan(None) for column in statistics
+    )
+    return table.with_columns(call=call).sort(
+        "PValue", -change.abs(), nulls_last=True, maintain_order=True
+    )

@@ -1,0 +1,1 @@
+"""From reads or an assembly to a catalogue of lncRNAs."""

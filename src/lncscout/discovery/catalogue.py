@@ -1,0 +1,161 @@
+"""From an assembly, and any alignments, to a catalogue and counts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from lncscout.comparison import own_columns, position_columns
+from lncscout.discovery.alignments import AlignedLibrary
+from lncscout.discovery.candidates import Candidates, judge
+from lncscout.discovery.coding import call_with_model
+from lncscout.discovery.counting import Counter
+from lncscout.discovery.genes import extended_annotation, novel_genes
+from lncscout.discovery.job import Job
+from lncscout.discovery.kinship import Reference
+from lncscout.discovery.notes import Notes
+from lncscout.discovery.results import Catalogue
+from lncscout.discovery.settings import Settings
+from lncscout.genome.chains import chains_of
+from lncscout.genome.intervals import Axis
+from lncscout.genome.splicing import spliced_sequences
+from lncscout.io.annotation import Annotation, load_annotation
+from lncscout.io.biotypes import BIOTYPES
+from lncscout.io.fasta import format_fasta
+from lncscout.io.gtf import format_transcripts
+from lncscout.io.regions import check_same_genome, read_regions
+from lncscout.io.source import StrPath
+from lncscout.parallel import map_in_order
+from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
+
+_FIRST_COLUMNS = ["transcript_id", "gene_id", "verdict", "tier", "score", "reason", "flags"]
+
+
+def make_catalogue(
+    assembly_path: StrPath,
+    genome: StrPath,
+    settings: Settings,
+    libraries: Sequence[AlignedLibrary],
+    threads: int,
+) -> Catalogue:
+    notes, assembly = Notes(), load_annotation(assembly_path)
+    annotation = _load_reference(assembly, genome, settings, threads, notes)
+    repeats = None
+    if settings.repeats:
+        repeats = read_regions(settings.repeats)
+        check_same_genome(settings.repeats, repeats, assembly.source, assembly.exons["contig"])
+    if libraries and not any(library.is_stranded for library in libraries):
+        assembly = _without_guessed_strands(assembly, annotation)
+    axis = Axis(assembly.exons["contig"], annotation.exons["contig"])
+    job = Job(genome, axis, Reference(annotation, axis), libraries, settings, threads, notes)
+    with threadpool_limits(1, "blas"):
+        candidates = judge(job, assembly, repeats)
+    novel = novel_genes(job, candidates)
+    extended = annotation.followed_by(novel.transcripts, novel.exons)
+    table = _table(candidates, novel, extended)
+
+    lncrnas = novel.subset(novel.transcripts["kind"] == "lncrna")
+    lncrnas = lncrnas.with_columns(position=table.filter(verdict="lncrna")["position"])
+    records = lncrnas.transcripts.select("id", "gene", "tier", "assembled_id").rows()
+    name, content = extended_annotation(settings.annotation, annotation, novel)
+    files = {
+        "lncrna.gtf": format_transcripts(lncrnas, "gene_biotype", "tier", "position"),
+        "lncrna.fa": format_fasta(
+            (f"{name} gene={gene} tier={tier}".encode(), candidates.sequences[assembled])
+            for name, gene, tier, assembled in records
+        ),
+        name: content,
+    }
+    tables = {"candidates": table, "mrnas": _mrna_shapes(extended)}
+    if libraries:
+        tables |= _count(job, extended)
+    return Catalogue(files, tables, notes)
+
+
+def _load_reference(
+    assembly: Annotation, genome: StrPath, settings: Settings, threads: int, notes: Notes
+) -> Annotation:
+    if settings.annotation is None:
+        notes.tell("There is no annotation, so every transcript is novel.")
+        nothing = pl.repeat(False, len(assembly.transcripts), eager=True)
+        return assembly.with_columns(kind=pl.lit("other")).subset(nothing)
+    annotation = load_annotation(settings.annotation, biotypes=True)
+    check_same_genome(
+        assembly.source, assembly.exons, annotation.source, annotation.exons["contig"]
+    )
+    if (annotation.transcripts["kind"] != "other").any():
+        return annotation
+    notes.tell(
+        "The annotation has neither biotypes nor CDS lines, so its transcripts were classified."
+    )
+    sequences, is_stranded = (
+        spliced_sequences(annotation, genome),
+        annotation.transcripts["stranded"].to_numpy(),
+    )
+    labels = call_with_model(
+        sequences, is_stranded, settings.model, settings.genetic_code, threads
+    )["label"]
+    long_kind = (
+        pl.when(pl.col("length") >= MIN_LNCRNA_LENGTH).then(pl.lit("lncrna")).otherwise("kind")
+    )
+    return annotation.with_columns(
+        kind=pl.when(labels == "coding").then(pl.lit("coding")).otherwise(long_kind)
+    )
+
+
+def _without_guessed_strands(assembly: Annotation, annotation: Annotation) -> Annotation:
+    """StringTie may give an unspliced transcript its neighbour's strand, which no read shows."""
+    is_new = ~assembly.transcripts["id"].is_in(annotation.transcripts["id"].implode())
+    is_guessed = is_new & (assembly.places["exons"] == 1)
+    return assembly.with_strands(pl.select(pl.when(is_guessed).then(pl.lit("."))).to_series())
+
+
+def _table(candidates: Candidates, novel: Annotation, extended: Annotation) -> pl.DataFrame:
+    """Positions are relative to the novel coding genes too."""
+    transcripts, columns = candidates.transcripts, candidates.columns
+    classes = ["class_code", "reference_id", "reference_gene"]
+    parts = [
+        own_columns(transcripts),
+        columns[classes],
+        position_columns(transcripts, extended),
+        columns.drop(classes),
+    ]
+    names = novel.transcripts.select(transcript_id="assembled_id", new_id="id", new_gene="gene")
+    table = pl.concat(parts, how="horizontal").join(
+        names, "transcript_id", "left", maintain_order="left"
+    )
+    table = table.with_columns(
+        transcript_id=pl.coalesce("new_id", "transcript_id"),
+        gene_id=pl.coalesce("new_gene", "gene_id"),
+    ).drop("new_id", "new_gene")
+    return table.select(*_FIRST_COLUMNS, pl.exclude(_FIRST_COLUMNS))
+
+
+def _mrna_shapes(extended: Annotation) -> pl.DataFrame:
+    mrnas = extended.subset(extended.transcripts["kind"] == "coding")
+    return mrnas.transcripts.select("length").with_columns(mrnas.places["exons"])
+
+
+def _count(job: Job, extended: Annotation) -> dict[str, pl.DataFrame]:
+    rows = extended.transcripts.with_columns(kind=extended.gene_kinds)
+    genes = rows.group_by("gene", maintain_order=True).agg(
+        biotype=pl.col("kind").first().replace(BIOTYPES),
+        source=pl.when(pl.col("assembled_id").first().is_null())
+        .then(pl.lit("reference"))
+        .otherwise(pl.lit("novel")),
+    )
+    numbers = rows.join(genes.with_row_index(), "gene", maintain_order="left")["index"]
+    chains = chains_of(extended.exons, job.axis)
+    counter = Counter(job.axis, chains, numbers.cast(pl.Int64).to_numpy()[chains.transcripts])
+    counts, fates = np.zeros((len(job.samples), len(genes)), np.int64), []
+    for library, (own, fate) in zip(
+        job.libraries, map_in_order(counter.count, job.libraries, job.threads), strict=True
+    ):
+        counts[job.samples.index(library.sample)] += own
+        fates.append(fate)
+    return {
+        "genes": genes.rename({"gene": "gene_id"}),
+        "counts": pl.DataFrame(dict(zip(job.samples, counts, strict=True))),
+        "fates": pl.DataFrame(fates),
+    }

@@ -1,0 +1,32 @@
+"""Everything that the making of one catalogue works from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lncscout.discovery.alignments import AlignedLibrary
+from lncscout.discovery.kinship import Reference
+from lncscout.discovery.notes import Notes
+from lncscout.discovery.settings import Settings
+from lncscout.genome.chains import Chains, chains_of, main_parts
+from lncscout.genome.class_codes import SHORTEST_INTRON
+from lncscout.genome.intervals import Axis
+from lncscout.io.annotation import Annotation
+from lncscout.io.source import StrPath
+
+
+@dataclass(frozen=True)
+class Job:
+    genome: StrPath
+    axis: Axis
+    reference: Reference
+    libraries: Sequence[AlignedLibrary]  # none for a given assembly
+    settings: Settings
+    threads: int
+    notes: Notes
+
+    @property
+    def samples(self) -> list[str]:
+        return list(dict.fromkeys(library.sample for library in self.libraries))
+
+    def chains(self, transcripts: Annotation) -> Chains:
+        return main_parts(chains_of(transcripts.exons, self.axis, SHORTEST_INTRON))

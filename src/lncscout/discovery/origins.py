@@ -1,0 +1,88 @@
+"""How much a non-coding sequence resembles this organism's lncRNAs rather than its background."""
+
+import numpy as np
+import polars as pl
+
+from lncscout.arrays import Doubles, Flags, Longs
+from lncscout.discovery.job import Job
+from lncscout.genome.chains import Chains
+from lncscout.genome.survey import Survey
+from lncscout.models import storage
+from lncscout.models.origin import ORIGINS, OriginModel, merge_strands, score_origins
+from lncscout.parallel import map_in_order
+from lncscout.sequence.batch import batch_of
+from lncscout.training.labels import ENOUGH_LNCRNAS
+from lncscout.training.origin import background_pools, fit_origin_network, steps_for
+from lncscout.training.transcripts import new_transcript
+
+_RECORDS_AT_ONCE = 2000
+
+
+def origin_columns(
+    job: Job, sequences: list[bytes], own: Chains, wanted: Flags, is_example: Flags, survey: Survey
+) -> pl.DataFrame:
+    """`origin` and `lncrna_probability`; null without a model.
+
+    Where the annotation has too few lncRNAs, the candidates that are `is_example` join them. Each
+    half of the loci is then scored by a model that learned only from the other half.
+    """
+    loci, settings = own.loci(), job.settings
+    if settings.origin == "auto":
+        models = _fit(job, sequences, loci, is_example, survey)
+    else:
+        models = [] if settings.origin == "none" else [storage.load_origin_model(settings.origin)]
+    chances = np.full((len(sequences), len(ORIGINS)), np.nan)
+
+    def score(part: tuple[OriginModel, Longs]) -> None:
+        model, rows = part
+        both = score_origins(
+            model, batch_of([sequences[i] for i in rows]), np.ones(len(rows), bool)
+        )
+        chances[rows] = merge_strands(both, own.strands[rows] == 0)
+
+    groups = (np.flatnonzero(wanted & (loci % len(models) == i)) for i in range(len(models)))
+    parts = (
+        (model, rows[first : first + _RECORDS_AT_ONCE])
+        for model, rows in zip(models, groups, strict=True)
+        for first in range(0, len(rows), _RECORDS_AT_ONCE)
+    )
+    list(map_in_order(score, parts, job.threads))
+    probability = pl.Series("lncrna_probability", chances[:, 0]).fill_nan(None)
+    names = pl.Series("origin", ORIGINS).gather(likeliest_origins(chances))
+    return pl.DataFrame([names.set(probability.is_null(), None), probability.round(4)])
+
+
+def likeliest_origins(chances: Doubles) -> Longs:
+    return np.where(chances[:, 0] >= 0.5, 0, 1 + chances[:, 1:].argmax(axis=1))
+
+
+def _fit(
+    job: Job, sequences: list[bytes], loci: Longs, is_example: Flags, survey: Survey
+) -> list[OriginModel]:
+    known = [region.sequence for region in survey.lncrna]
+    rows = np.flatnonzero(is_example)
+    rows = rows[np.unique(loci[rows], return_index=True)[1]]
+    source = f"{len(known):,} annotated lncRNAs"
+    groups = [known]
+    if len(known) < ENOUGH_LNCRNAS:
+        source += f" and {len(rows):,} spliced candidates"
+        groups = [known + [sequences[i] for i in rows if loci[i] % 2 != half] for half in (0, 1)]
+    if min(map(len, groups)) < ENOUGH_LNCRNAS or not survey.coding:
+        job.notes.tell(
+            f"Origin from sequence was not weighed: {source} are too few to learn it from. If the "
+            "species is a mammal, fly, plant or yeast, name that with --origin."
+        )
+        return []
+    pools = background_pools(
+        [new_transcript("coding", "", r.sequence) for r in survey.coding], survey
+    )
+    structural = storage.load_origin_model("mammal").structural  # the same for all clades
+
+    def fit(group: list[bytes]) -> OriginModel:
+        lncrnas = [new_transcript("lncrna", "", sequence) for sequence in group]
+        return OriginModel(
+            fit_origin_network(lncrnas, pools, steps_for(lncrnas), job.settings.seed), structural
+        )
+
+    job.notes.tell(f"Origin from sequence was learned from {source}.")
+    return list(map_in_order(fit, groups, job.threads))

@@ -1,0 +1,57 @@
+"""Pinc's two steps: CPC2 picks non-coding examples, and CPAT is trained on them and the mRNAs."""
+
+from itertools import compress
+
+import numpy as np
+import polars as pl
+
+from lncscout.arrays import Doubles, Flags
+from lncscout.discovery.job import Job
+from lncscout.errors import InputError
+from lncscout.genome.survey import Survey
+from lncscout.methods.model import MethodModel
+from lncscout.methods.scoring import load_method, score_method
+from lncscout.sequence.alphabet import reverse_complement
+from lncscout.training.method import fit_method
+
+
+def call_as_pinc(
+    job: Job, sequences: list[bytes], is_stranded: Flags, class_codes: pl.Series, survey: Survey
+) -> pl.DataFrame:
+    code = job.settings.genetic_code
+
+    def both_strands(model: MethodModel) -> Doubles:
+        turned = list(map(reverse_complement, compress(sequences, ~is_stranded)))
+        chances = np.zeros((len(sequences), 2))
+        chances[:, 0] = score_method(model, sequences, code, job.threads)
+        chances[~is_stranded, 1] = score_method(model, turned, code, job.threads)
+        return chances
+
+    model = load_method("cpc2")
+    chances = both_strands(model)
+    is_example = (chances.max(axis=1) < model.cutoff) & class_codes.is_in(list("uix")).to_numpy()
+    mrnas, examples = [r.sequence for r in survey.coding], list(compress(sequences, is_example))
+    source = (
+        f"{len(mrnas):,} mRNAs and {len(examples):,} candidates that CPC2's method calls non-coding"
+    )
+    try:
+        model, _ = fit_method(
+            "cpat",
+            mrnas,
+            examples,
+            weight=job.settings.weight,
+            genetic_code=code,
+            seed=job.settings.seed,
+        )
+        chances = both_strands(model)
+        job.notes.tell(f"CPAT's method was trained on {source}; its cutoff is {model.cutoff:.3f}.")
+    except InputError:
+        job.notes.warn(f"{source} are too few to train CPAT's method, so the calls are CPC2's.")
+    best = chances.max(axis=1)
+    return pl.DataFrame(
+        {
+            "label": np.where(best >= model.cutoff, "coding", "noncoding"),
+            "coding_probability": best.round(4),
+            "strand": np.where(chances.argmax(axis=1), "-", "+"),
+        }
+    )

@@ -1,0 +1,54 @@
+"""A catalogue, as it passes from the step that makes it to the one that presents it."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from lncscout.discovery.notes import Notes
+from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
+
+# In the order in which they are set aside; the last is the catalogue.
+VERDICTS = {
+    "known": "matches an annotated transcript, or lies mostly in a small RNA or pseudogene",
+    "coding_isoform": "belongs to the locus of an annotated coding gene",
+    "lncrna_isoform": "belongs to the locus of an annotated lncRNA",
+    "novel_coding": "codes, and is added to the annotation",
+    "coding_fragment": "does not code, but belongs to a novel locus that does",
+    "unscored": "has too few known bases to be classified",
+    "too_short": f"is under {MIN_LNCRNA_LENGTH} nt",
+    "doubtful": "is below the lowest tier that is kept",
+    "lncrna": "is in the catalogue",
+}
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    files: dict[str, bytes]
+    tables: dict[str, pl.DataFrame]  # candidates and mrnas; with reads also genes, counts, fates
+    notes: Notes
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir()
+        for name, content in self.files.items():
+            (folder / name).write_bytes(content)
+        for name, table in self.tables.items():
+            table.write_parquet(folder / f"{name}.parquet")
+        index = {
+            "files": list(self.files),
+            "tables": list(self.tables),
+            "notes": asdict(self.notes),
+        }
+        (folder / "index.json").write_text(json.dumps(index))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        index = json.loads((folder / "index.json").read_text())
+        files = {name: (folder / name).read_bytes() for name in index["files"]}
+        tables = {
+            name: pl.read_parquet(folder / f"{name}.parquet", glob=False)
+            for name in index["tables"]
+        }
+        return cls(files, tables, Notes(**index["notes"]))

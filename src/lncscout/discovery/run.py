@@ -1,0 +1,225 @@
+"""`lncscout discover`, as a function."""
+
+import json
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lncscout import __version__
+from lncscout.differential.analysis import NO_REPLICATES, Analysis, TooFewReads, analyse, check_fdr
+from lncscout.differential.counts import Counts
+from lncscout.differential.design import Contrast, Design
+from lncscout.discovery.results import VERDICTS, Catalogue
+from lncscout.discovery.settings import ORIGIN_WORDS, ClassifierName, Settings, Tier
+from lncscout.discovery.tiers import TIERS
+from lncscout.discovery.workflow.experiment import Experiment
+from lncscout.discovery.workflow.runner import Execution
+from lncscout.errors import UsageError
+from lncscout.io.outputs import make_folder, write_folder
+from lncscout.io.source import StrPath
+from lncscout.io.tsv import format_tsv
+from lncscout.models import storage
+from lncscout.parallel import thread_count
+
+FORMAT_VERSION = 1
+SUMMARY = "summary.json"
+log = logging.getLogger("lncscout")
+
+
+def discover(
+    output: StrPath,
+    *,
+    genome: StrPath,
+    samples: StrPath | None = None,
+    assembly: StrPath | None = None,
+    annotation: StrPath | None = None,
+    repeats: StrPath | None = None,
+    proteins: StrPath | None = None,
+    pfam: StrPath | None = None,
+    classifier: ClassifierName = "lncscout",
+    model: StrPath | None = None,
+    adapt: bool = True,
+    weight: float = 0.5,
+    origin: StrPath = "auto",
+    min_tier: Tier = "medium",
+    genetic_code: int | None = None,
+    max_intron: int | None = None,
+    design: str | None = None,
+    contrasts: Sequence[Contrast] = (),
+    fdr: float = 0.05,
+    executor: str | None = None,
+    profile: StrPath | None = None,
+    snakemake_arguments: Sequence[str] = (),
+    seed: int = 1,
+    threads: int | None = None,
+) -> dict[str, Any]:
+    """Make a catalogue of novel lncRNAs in the folder `output`, and return its summary.
+
+    Args:
+        genome: As FASTA.
+        samples: A sample sheet of FASTQ or BAM files. Give this or `assembly`.
+        assembly: Assembled transcripts, as GTF, GFF3 or BED.
+        annotation: The known genes, as GTF, GFF3 or BED.
+        repeats: BED, GFF or RepeatMasker's table; overlap is flagged.
+        proteins: With `pfam`, databases whose best hits become columns.
+        classifier: `pinc` takes Pinc's two steps instead of lncscout's model.
+        model: A model to start from, other than the bundled one.
+        adapt: Whether to adapt the model to the organism.
+        weight: For `pinc`, how much sensitivity to mRNAs counts in the cutoff.
+        origin: `auto` learns from this genome; or `none`, a bundled model's name, or a file.
+        min_tier: The lowest tier in the catalogue.
+        max_intron: By default the annotation's longest; 0 aligns without splicing.
+        design: A sum of the sheet's columns, of which the last is tested.
+        contrasts: Pairs of a tested level and the level that it is compared with.
+        executor: A Snakemake executor, such as `slurm`.
+        profile: A Snakemake profile.
+        snakemake_arguments: Passed on to Snakemake as they are.
+    """
+    if (samples is None) == (assembly is None):
+        raise UsageError("give either --samples or --assembly")
+    if assembly and (
+        design or contrasts or executor or profile or snakemake_arguments or max_intron is not None
+    ):
+        raise UsageError(
+            "options for aligning, testing and Snakemake need --samples, not --assembly"
+        )
+    origin = word if (word := os.fspath(origin).lower()) in ORIGIN_WORDS else os.fspath(origin)
+    trained_for = storage.load_coding_model(model)[1].genetic_code
+    settings = Settings(
+        annotation=_text(annotation),
+        repeats=_text(repeats),
+        proteins=_text(proteins),
+        pfam=_text(pfam),
+        model=_text(model),
+        origin=origin,
+        classifier=classifier,
+        adapt=adapt,
+        weight=weight,
+        genetic_code=trained_for if genetic_code is None else genetic_code,
+        min_tier=min_tier,
+        seed=seed,
+    )
+    inputs = [path for path in (genome, samples, assembly, *settings.files().values()) if path]
+    _check_inputs(genome, annotation)
+    settings.check()
+    check_fdr(fdr)
+    threads = thread_count(threads)
+    given = {"genome": genome, "samples": samples, "assembly": assembly}
+    parameters = {name: _text(path) for name, path in given.items()} | asdict(settings)
+    summary: dict[str, Any] = {"parameters": parameters, "versions": {"lncscout": __version__}}
+    quality = analysis = None
+    with ExitStack() as stack:
+        if assembly:
+            from lncscout.discovery.catalogue import make_catalogue
+
+            make_folder(output)
+            catalogue = make_catalogue(assembly, genome, settings, [], threads)
+            catalogue.notes.tell(
+                "There are no reads, so the evidence from reads, the counts and differential "
+                "expression are left out."
+            )
+        else:
+            assert samples is not None
+            execution = Execution(threads, executor, profile, snakemake_arguments)
+            experiment = Experiment(samples, design, contrasts, max_intron, execution)
+            catalogue, quality, facts = stack.enter_context(
+                experiment.run(Path(output), genome, settings)
+            )
+            parameters |= facts
+            summary["versions"] |= experiment.versions()
+            analysis = _test(catalogue, experiment.design, fdr, threads)
+        return _publish(output, inputs, catalogue, summary, quality, analysis)
+
+
+def _text(path: StrPath | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
+def _check_inputs(*paths: StrPath | None) -> None:
+    for path in filter(None, paths):
+        if os.fspath(path) == "-" or (
+            os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+        ):
+            raise UsageError(f"{path} is read more than once, so it must be a file and not a pipe")
+
+
+def _test(catalogue: Catalogue, design: Design, fdr: float, threads: int) -> Analysis | None:
+    notes = catalogue.notes
+    if not design.contrasts:
+        notes.tell("There is only one condition, so differential expression is left out.")
+        return None
+    counts = Counts(catalogue.tables["genes"], catalogue.tables["counts"].to_numpy().astype(float))
+    try:
+        analysis = analyse(counts, design, fdr, threads)
+    except TooFewReads as error:
+        notes.warn(f"Differential expression is left out, because {error}.")
+        return None
+    if not design.has_replicates:
+        notes.warn(f"{NO_REPLICATES}.")
+    notes.told += [f"{message}." for message in analysis.messages()]
+    return analysis
+
+
+def _publish(
+    output: StrPath,
+    inputs: list[StrPath],
+    catalogue: Catalogue,
+    summary: dict[str, Any],
+    quality: pl.DataFrame | None,
+    analysis: Analysis | None,
+) -> dict[str, Any]:
+    from lncscout.discovery.report import discovery_report, headline
+
+    tables, candidates = catalogue.tables, catalogue.tables["candidates"]
+    files = catalogue.files | {"candidates.tsv": format_tsv(candidates)}
+    if quality is not None:
+        files["counts.tsv"] = format_tsv(tables["genes"].select("gene_id").hstack(tables["counts"]))
+        files["genes.tsv"] = format_tsv(tables["genes"])
+        files["libraries.tsv"] = format_tsv(quality)
+    if analysis:
+        files |= analysis.files()
+    names = [*files, "report.html", SUMMARY]
+    if stale := [
+        p.name for p in Path(output).glob("*") if _is_result(p.name) and p.name not in names
+    ]:
+        catalogue.notes.warn(
+            f"These files in the folder are from an earlier run: {', '.join(sorted(stale))}."
+        )
+    lncrnas, lowest = candidates.filter(verdict="lncrna"), TIERS[summary["parameters"]["min_tier"]]
+    summary = {
+        "format_version": FORMAT_VERSION,
+        "candidates": len(candidates),
+        "verdicts": {name: int((candidates["verdict"] == name).sum()) for name in VERDICTS},
+        "catalogue": {
+            "tiers": [tier for tier, score in TIERS.items() if score >= lowest],
+            "transcripts": len(lncrnas),
+            "genes": lncrnas["gene_id"].n_unique(),
+        },
+        "differential_expression": analysis and analysis.summary(),
+        "notes": catalogue.notes.told,
+        "warnings": catalogue.notes.warnings,
+        "files": names,
+    } | summary
+    files["report.html"] = discovery_report(catalogue, summary, quality, analysis).encode()
+    files[SUMMARY] = json.dumps(summary, indent=2).encode() + b"\n"
+    write_folder(output, files, inputs)
+    catalogue.notes.show()
+    log.info(headline(summary))
+    return summary
+
+
+def _is_result(name: str) -> bool:
+    is_contrast = name.startswith("de_") and name.endswith(".tsv")
+    return is_contrast or name in (
+        "counts.tsv",
+        "genes.tsv",
+        "libraries.tsv",
+        "extended.gtf",
+        "extended.gff3",
+    )

@@ -1,0 +1,1 @@
+"""From reads to alignments and an assembly, on Snakemake."""

@@ -1,0 +1,90 @@
+"""A sample sheet, checked at once and then taken through the workflow."""
+
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from lncscout.differential.design import Contrast, read_design
+from lncscout.discovery.results import Catalogue
+from lncscout.discovery.settings import Settings
+from lncscout.discovery.workflow import programs
+from lncscout.discovery.workflow.libraries import read_libraries
+from lncscout.discovery.workflow.quality import quality_table
+from lncscout.discovery.workflow.reference import SHORTEST_INTRON
+from lncscout.discovery.workflow.runner import Execution, configure, locked, run_workflow
+from lncscout.errors import UsageError, WorkflowError
+from lncscout.io.regions import read_regions
+from lncscout.io.sheets import read_sheet
+from lncscout.io.source import StrPath
+
+log = logging.getLogger("lncscout")
+
+
+class Experiment:
+    def __init__(
+        self,
+        samples: StrPath,
+        formula: str | None,
+        contrasts: Sequence[Contrast],
+        max_intron: int | None,
+        execution: Execution,
+    ) -> None:
+        if max_intron and max_intron < SHORTEST_INTRON:
+            raise UsageError(f"--max-intron must be 0, or {SHORTEST_INTRON} and more")
+        sheet = read_sheet(samples)
+        if "gene_id" in sheet.samples:
+            raise sheet.error("a sample cannot be named gene_id", sheet.samples.index("gene_id"))
+        self.design = read_design(sheet, formula, contrasts)
+        self._libraries = read_libraries(sheet, Path(samples).parent)
+        self._max_intron, self._execution = max_intron, execution
+        self._programs = programs.needed_programs(self._libraries.values())
+        missing = [programs.describe_missing(self._programs)]
+        if missing[0] and not execution.is_local:
+            log.warning(f"Unless the cluster's nodes have them, {missing.pop()}")
+        if not programs.snakemake_version():
+            missing.append(
+                "Snakemake is missing; in lncscout's clone, run `pip install '.[workflow]'`"
+            )
+        if any(missing):
+            raise WorkflowError("; and ".join(filter(None, missing)))
+
+    def versions(self) -> dict[str, str | None]:
+        return programs.program_versions(self._programs)
+
+    @contextmanager
+    def run(
+        self, output: Path, genome: StrPath, settings: Settings
+    ) -> Iterator[tuple[Catalogue, pl.DataFrame, dict[str, Any]]]:
+        """Hold the folder, and yield the catalogue, the reads' quality and what was decided."""
+        config = configure(genome, settings, self._libraries, self._max_intron)
+        if settings.repeats:
+            read_regions(settings.repeats)
+        work = output / "work"
+        with locked(work) as lock:
+            run_workflow(work, lock, config, self._execution)
+            collected = work / "collected"
+            if not collected.is_dir():
+                raise WorkflowError(
+                    f"Snakemake ended without results (see {work / 'snakemake.log'})"
+                )
+            catalogue = Catalogue.load(collected)
+            quality = quality_table(
+                collected, self._libraries, catalogue.tables["fates"], catalogue.notes
+            )
+            longest = json.loads((collected / "reference.json").read_text())["max_intron"]
+            strands = ", ".join(
+                f"{n} {kind}"
+                for kind, n in quality["strandedness"].value_counts().sort("strandedness").rows()
+            )
+            splicing = f"introns up to {longest:,} nt" if longest else "no introns"
+            catalogue.notes.told.insert(0, f"Libraries: {strands}; {splicing}.")
+            yield (
+                catalogue,
+                quality,
+                {"max_intron": longest, "executor": self._execution.executor or "local"},
+            )

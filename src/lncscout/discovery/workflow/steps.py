@@ -1,0 +1,125 @@
+"""The Snakefile's own steps: `python -m lncscout.discovery.workflow.steps STEP ARGUMENT...`.
+
+Each imports what it needs when it runs, because most are over in less time than Numba loads.
+"""
+
+import json
+import logging
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from lncscout.errors import InputError, LncscoutError
+
+FAILURE_MARK = "lncscout: error: "
+
+
+def _read(path: str) -> Any:
+    return json.loads(Path(path).read_text())
+
+
+def genome(given: str, fasta: str, lengths_path: str) -> None:
+    from lncscout.io.genome import read_contigs
+    from lncscout.io.source import open_source
+
+    lengths: dict[str, int] = {}
+    with open_source(given) as source, open(fasta, "wb") as file:
+        for piece in read_contigs(source):
+            if isinstance(piece, str):
+                if (contig := piece) in lengths:
+                    raise source.error(f"duplicate sequence name {contig!r}")
+                file.write(b"\n" * bool(lengths) + f">{contig}\n".encode())
+                lengths[contig] = 0
+            elif lengths:
+                lengths[contig] += file.write(piece.translate(None, b" \t\r\n"))
+        file.write(b"\n")
+    Path(lengths_path).write_text(json.dumps(lengths))
+
+
+def annotation(
+    lengths_path: str, stated: str, facts: str, gtf: str, sites: str, introns: str, given: str = ""
+) -> None:
+    from lncscout.discovery.workflow import reference
+    from lncscout.genome.splicing import check_contigs
+    from lncscout.io.annotation import load_annotation
+
+    lengths, label = _read(lengths_path), "MSTRG"
+    guides = reference.Guides(longest_intron=reference.guess_longest_intron(sum(lengths.values())))
+    if given:
+        genes = load_annotation(given, biotypes=True)
+        check_contigs(genes, "inputs/genome", lengths)
+        guides, label = reference.make_guides(genes), reference.unused_label(genes)
+    for path, content in zip((gtf, sites, introns), guides[:3], strict=True):
+        Path(path).write_bytes(content)
+    longest = guides.longest_intron if json.loads(stated) is None else int(stated)
+    Path(facts).write_text(json.dumps({"max_intron": longest, "label": label}))
+
+
+def reads(output: str, *mates: str) -> None:
+    import dnaio
+
+    from lncscout.io.source import reading
+
+    name = " and ".join(mates)
+    try:
+        with reading(name), dnaio.open(*mates, fileformat="fastq", open_threads=0) as file:
+            fragments = sum(1 for _ in file)
+    except dnaio.FileFormatError as error:
+        line = None if error.line is None else error.line + 1
+        raise InputError(name, " ".join(error.message.split())[:200], line) from error
+    Path(output).write_text(json.dumps({"fragments": fragments}))
+
+
+def strandedness(output: str, stated: str, guide: str, lengths_path: str, *bams: str) -> None:
+    import polars as pl
+
+    from lncscout.discovery.workflow.strandedness import infer_strandedness
+    from lncscout.genome.chains import chains_of
+    from lncscout.genome.intervals import Axis
+    from lncscout.io.annotation import load_annotation
+
+    lengths = _read(lengths_path)
+    axis = Axis(pl.Series(list(lengths)))
+    genes = chains_of(load_annotation(guide).exons, axis) if os.path.getsize(guide) else None
+    Path(output).write_text(
+        json.dumps(infer_strandedness(list(bams), stated, axis, lengths, genes))
+    )
+
+
+def catalogue(
+    folder: str,
+    threads: str,
+    settings: str,
+    samples: str,
+    files: str,
+    assembly: str,
+    fasta: str,
+    *rest: str,
+) -> None:
+    from lncscout.discovery.alignments import AlignedLibrary
+    from lncscout.discovery.catalogue import make_catalogue
+    from lncscout.discovery.settings import Settings
+
+    names = json.loads(samples)
+    strands = (_read(path)["strandedness"] for path in rest[len(names) :])
+    libraries = list(map(AlignedLibrary, names, rest, strands))
+    given = {Path(path).stem: path for path in json.loads(files)}
+    chosen = Settings(**json.loads(settings) | given)
+    make_catalogue(assembly, fasta, chosen, libraries, int(threads)).save(Path(folder))
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
+    logging.getLogger("lncscout").setLevel(logging.INFO)
+    steps: list[Callable[..., None]] = [genome, annotation, reads, strandedness, catalogue]
+    try:
+        {step.__name__: step for step in steps}[sys.argv[1]](*sys.argv[2:])
+    except LncscoutError as error:
+        sys.exit(f"{FAILURE_MARK}{error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+"""Which strand of an RNA a library's first reads come from."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lncscout.arrays import Tinies
+from lncscout.errors import InputError
+from lncscout.genome.chains import Chains
+from lncscout.genome.intervals import Axis, Spans
+from lncscout.io.bam import Alignments, Bam, open_bam
+
+_ENOUGH_VOTES = 100_000
+_MIN_VOTES = 20
+_STRANDED = 0.8  # the share of reads on one strand
+_CLEARLY_UNSTRANDED = 0.65
+_MANY_SPLICED = 100
+
+
+def infer_strandedness(
+    paths: list[str], stated: str, axis: Axis, lengths: dict[str, int], genes: Chains | None
+) -> dict[str, Any]:
+    """Reads vote where they lie in exons of one strand or, without genes, by their splice sites."""
+    votes = np.array([_votes(path, axis, lengths, genes) for path in paths])
+    verdicts = {_verdict(sense, antisense) for sense, antisense, *_ in votes} - {None}
+    sense, antisense, spliced, tagged = map(int, votes.sum(axis=0))
+    share = sense / (sense + antisense) if sense + antisense >= _MIN_VOTES else None
+    if len(verdicts) > 1 and stated != "unstranded":
+        raise InputError(
+            "the sample sheet",
+            f"this sample's lanes are {' and '.join(sorted(map(str, verdicts)))}; make them "
+            "separate samples, or give the strandedness as unstranded",
+        )
+    seen = next(iter(verdicts), None)
+    if stated in ("forward", "reverse") and seen not in (stated, None):
+        problem = f"it says {stated}, but the reads are {seen} ({share:.0%} are sense)"
+        raise InputError("the sample sheet", f"{problem}; correct it, or leave the cell empty")
+    used = (seen or "unstranded") if stated == "auto" else stated
+    if used == "unstranded" and spliced >= _MANY_SPLICED and not tagged:
+        raise InputError(
+            paths[0],
+            "its spliced reads have no XS tag, so StringTie would ignore them; give the FASTQ "
+            "files, or align again with STAR's --outSAMstrandField intronMotif",
+        )
+    basis = "stated" if stated != "auto" else "inferred" if seen else "assumed"
+    return {"strandedness": used, "basis": basis, "sense_share": share}
+
+
+def _verdict(sense: int, antisense: int) -> str | None:
+    if sense + antisense < _MIN_VOTES:
+        return None
+    majority = max(sense, antisense) / (sense + antisense)
+    if majority >= _STRANDED:
+        return "forward" if sense > antisense else "reverse"
+    return "unstranded" if majority < _CLEARLY_UNSTRANDED else None
+
+
+def _votes(path: str, axis: Axis, lengths: dict[str, int], genes: Chains | None) -> list[int]:
+    """Sense reads, antisense reads, spliced reads, and those of them with a strand tag."""
+    totals = np.zeros(4, int)
+    exons = genes.stranded_exons()[1].merged() if genes else None
+    with open_bam(path) as bam:
+        _check_genome(bam, lengths)
+        for reads in bam.alignments(axis.origins(bam.contigs["contig"])):
+            strands = reads.splice_strands if exons is None else _gene_strands(reads, exons)
+            agreement = (strands * reads.directions)[reads.is_unique]
+            tags = reads.splice_strands[np.diff(reads.offsets) > 1]
+            totals += (agreement > 0).sum(), (agreement < 0).sum(), len(tags), (tags != 0).sum()
+            if totals[:2].sum() >= _ENOUGH_VOTES:
+                break
+    return list(totals)
+
+
+def _gene_strands(reads: Alignments, exons: Spans) -> Tinies:
+    blocks, owners = Spans(reads.starts, reads.ends), reads.owners
+    plus, minus = (
+        np.bincount(owners, blocks.on(strand).covered_by(exons), len(reads.flags)) > 0
+        for strand in (1, -1)
+    )
+    return np.subtract(plus, minus, dtype=np.int8)
+
+
+def _check_genome(bam: Bam, lengths: dict[str, int]) -> None:
+    """The BAM file may have contigs that the genome lacks, as long as no transcript is on them."""
+    expected = pl.col("contig").replace_strict(lengths, default=None, return_dtype=pl.Int64)
+    shared = bam.contigs.with_columns(expected=expected).drop_nulls()
+    if shared.is_empty():
+        own = ", ".join(bam.contigs["contig"][:3]) or "none"
+        problem = f"chromosome names differ: it has {own}, and the genome {next(iter(lengths))}"
+        raise InputError(bam.name, problem)
+    for contig, length, other in shared.filter(pl.col("length") != pl.col("expected")).rows()[:1]:
+        problem = f"it was aligned to another assembly: {contig!r} has {length:,} nt, not {other:,}"
+        raise InputError(bam.name, problem)
