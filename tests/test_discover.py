@@ -163,7 +163,10 @@ def test_a_second_round_finds_nothing_and_reuses_no_id(results, files, write, tm
 
 
 def test_a_gff3_reference_stays_gff3(write, tmp_path):
-    reference = "##gff-version 3\nchr20\tx\tgene\t106207\t110865\t.\t+\t.\tID=g\nchr20\tx\tCDS\t106569\t107516\t.\t+\t0\tID=c;Parent=g\n"
+    reference = (
+        "##gff-version 3\nchr20\tx\tgene\t106207\t110865\t.\t+\t.\tID=g\n"
+        "chr20\tx\tCDS\t106569\t107516\t.\t+\t0\tID=c;Parent=g\n"
+    )
     assembly = write(gtf(a="+ 25001-25900").replace('"a"', '"a,b=</script>"'), "assembly")
     lncscout.discover(
         tmp_path,
@@ -233,7 +236,8 @@ def test_protein_hits_become_columns(files, tmp_path):
     "repeats",
     [
         'chr20\tRepeatMasker\tsimilarity\t25001\t25450\t9.1\t+\t.\tTarget "Motif:Alu" 1 450\n',
-        "   SW   perc perc perc  query     position in query\nscore   div. del. ins.  sequence  begin end\n\n"
+        "   SW   perc perc perc  query     position in query\n"
+        "score   div. del. ins.  sequence  begin end\n\n"
         "  463   1.3  0.6  1.7  chr20     25001 25450 (3000) + Alu  SINE/Alu  1 450 (0) 1\n",
     ],
 )

@@ -159,7 +159,10 @@ def test_bam_files_and_long_reads_on_a_cluster_without_an_annotation(results, wr
     write(
         "".join(f"@r{i}\n{text}\n+\n{'5' * len(text)}\n" for i, text in enumerate(reads)), "long.fq"
     )
-    sheet = f'sample,condition,fastq_1,bam\na,x,,"{aligned}/control_1.bam"\nb,y,,by name.bam\nc,z,long.fq,\n'
+    sheet = (
+        f'sample,condition,fastq_1,bam\na,x,,"{aligned}/control_1.bam"\n'
+        "b,y,,by name.bam\nc,z,long.fq,\n"
+    )
     submit = write(
         '#!/bin/sh\necho job >> "$0.log"\nsh "$1" >/dev/null 2>&1 &\necho $!\n', "submit"
     )

@@ -67,7 +67,7 @@ def _fit(
     if len(known) < ENOUGH_LNCRNAS:
         source += f" and {len(rows):,} spliced candidates"
         groups = [known + [sequences[i] for i in rows if loci[i] % 2 != half] for half in (0, 1)]
-    if min(map(len, groups)) < ENOUGH_LNCRNAS or not survey.coding:
+    if np.mean([len(group) for group in groups]) < ENOUGH_LNCRNAS or not survey.coding:
         job.notes.tell(
             f"Origin from sequence was not weighed: {source} are too few to learn it from. If the "
             "species is a mammal, fly, plant or yeast, name that with --origin."

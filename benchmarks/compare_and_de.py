@@ -1,0 +1,103 @@
+"""Measure `compare` against gffcompare's codes and `de` against edgeR, which must be installed."""
+
+import argparse
+import gzip
+import os
+import re
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+
+import lncscout
+from benchmarks.discovery import read_table
+from benchmarks.pinc_steps import EDGER
+from benchmarks.speed import measure, report
+
+LNCSCOUT = [sys.executable, "-m", "lncscout"]
+_ID = re.compile(r'^(\S+)|(?<=_id ")([^"]+)', re.MULTILINE)
+
+
+def agreement(folder: Path) -> None:
+    ours = lncscout.compare(folder / "query.gtf.gz", folder / "reference.gtf.gz")
+    both = read_table(folder / "expected.tsv").join(ours, "transcript_id", "left")
+    theirs, own, novel = both["class_code"], both["class_code_right"], ["u", "i", "x"]
+    shares = (
+        theirs == own,
+        theirs.is_in(novel) == own.is_in(novel),
+        both["reference_id"] == both["reference_id_right"].fill_null("-"),
+    )
+    print(f"| {folder.name} | {len(both):,} |", *(f"{s.mean():.2%} |" for s in shares))  # type: ignore[str-bytes-safe]
+
+
+def time_compare(folder: Path, copies: int, repeats: int) -> None:
+    """Copies of one chromosome, each under names of its own, make a genome."""
+    for name in ("query", "reference"):
+        template = _ID.sub(
+            r"\g<0>_COPY", gzip.decompress((folder / f"{name}.gtf.gz").read_bytes()).decode()
+        )
+        with open(f"{name}.gtf", "w") as file:
+            file.writelines(template.replace("_COPY", f"_{copy}") for copy in range(copies))
+    cost = measure(
+        [*LNCSCOUT, "compare", "query.gtf", "--annotation", "reference.gtf", "-o", "classes.tsv"],
+        repeats,
+    )
+    report(f"`compare`, {len(read_table(Path('classes.tsv'))):,} transcripts", cost)
+
+
+def time_de(name: str, counts: str, samples: str, formula: str, repeats: int) -> None:
+    peer = measure(["Rscript", str(EDGER), counts, samples, formula, "edger.tsv"], repeats)
+    cost = measure(
+        [*LNCSCOUT, "de", counts, "--samples", samples, "--design", formula, "-o", "de"], repeats
+    )
+    both = read_table(Path("edger.tsv")).join(
+        read_table(Path("de/de_treated_vs_control.tsv")), "gene_id"
+    )
+    theirs, ours = both["FDR"] <= 0.05, both["FDR_right"] <= 0.05
+    report(f"edgeR, {name}", peer)
+    report(f"`de`, {name}", cost, peer)
+    print(
+        f"logFC differs by at most {np.abs(both['logFC'] - both['logFC_right']).max():.4f}; "
+        f"{(theirs & ours).sum():,} of {(theirs | ours).sum():,} significant genes are shared",
+        file=sys.stderr,
+    )
+
+
+def write_tenfold(counts: Path) -> None:
+    """Each airway sample ten times over, with noise."""
+    table, rng = read_table(counts), np.random.default_rng(0)
+    means = np.tile(table.select(pl.col("^SRR.*$")).to_numpy(), 10)
+    names = [f"s{number}" for number in range(means.shape[1])]
+    noisy = pl.DataFrame(rng.poisson(means * rng.gamma(20, 1 / 20, means.shape)), names)
+    table.select("gene_id").hstack(noisy).write_csv("counts.tsv", separator="\t")
+    sheet = pl.DataFrame({"sample": names, "dex": ["control", "treated"] * (len(names) // 2)})
+    sheet.write_csv("samples.tsv", separator="\t")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--copies", type=int, nargs="*", default=[5, 51])
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    data = options.data.resolve()
+    print("| assembly | transcripts | code | u, i or x | reference |\n|---|---|---|---|---|")
+    for folder in sorted((data / "class_codes").iterdir()):
+        agreement(folder)
+    print("\n| run | seconds | peak MB | speed against the peer |\n|---|---|---|---|")
+    with TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for copies in options.copies:
+            time_compare(data / "class_codes" / "human_chr22_pacbio", copies, options.repeats)
+        counts, samples = (
+            data / "expression" / f"airway_{name}" for name in ("counts.tsv.gz", "samples.tsv")
+        )
+        time_de("airway, 8 samples", str(counts), str(samples), "~celltype+dex", options.repeats)
+        write_tenfold(counts)
+        time_de("80 samples", "counts.tsv", "samples.tsv", "~dex", options.repeats)
+
+
+if __name__ == "__main__":
+    main()
