@@ -79,14 +79,15 @@ def main() -> None:
     candidates, hidden = read_table(results / "candidates.tsv"), len(truth.hidden)
     ours = candidates.filter(verdict="lncrna")
     baseline = truth.score(theirs["transcript_id"])
-    cutoff, matched = truth.at_recall(candidates, baseline.found)
     by_class = candidates.filter(pl.col("class_code").is_in(["u", "i", "x"]), label="noncoding")
     assembled = truth.score(candidates["transcript_id"]).found
     print(f"{hidden} expressed lncRNAs are hidden; StringTie assembled {assembled}.\n")
     print("| reported | found | recall | false loci | precision |\n|---|---|---|---|---|")
-    report("Pinc", baseline, hidden)
-    report("Pinc's rule with lncscout's classifier", truth.score(by_class["transcript_id"]), hidden)
-    report(f"lncscout at Pinc's recall (score {cutoff} and up)", matched, hidden)
+    rule = truth.score(by_class["transcript_id"])
+    for name, score in (("Pinc", baseline), ("Pinc's rule with lncscout's classifier", rule)):
+        report(name, score, hidden)
+        cutoff, matched = truth.at_recall(candidates, score.found)
+        report(f"lncscout at that recall (score {cutoff} and up)", matched, hidden)
     report("lncscout's catalogue", truth.score(ours["transcript_id"]), hidden)
     report("its high tier", truth.score(ours.filter(tier="high")["transcript_id"]), hidden)
 

@@ -77,8 +77,19 @@ class Pinc:
             "-o",
             "own",
         )
+        # The model learned from longest ORFs; CPAT's default would halve Pinc's recall.
         self._run(
-            "cpat", "-x", "hexamers.tsv", "-d", "own.logit.RData", "-g", "novel.fa", "-o", "cpat"
+            "cpat",
+            "-x",
+            "hexamers.tsv",
+            "-d",
+            "own.logit.RData",
+            "-g",
+            "novel.fa",
+            "-o",
+            "cpat",
+            "--best-orf",
+            "l",
         )
         best = self._table("cpat.ORF_prob.best.tsv")
         coding = best.filter(pl.col("Coding_prob") >= self._cutoff())["seq_ID"]
@@ -103,7 +114,9 @@ class Pinc:
         merged = load_annotation(self.work / "merged.gtf")
         novel = merged.subset(merged.transcripts["id"].is_in(lncrnas["transcript_id"].implode()))
         genes = (self.experiment / "genes.gtf").read_bytes() + format_transcripts(novel)
-        (self.folder / "genes.gtf").write_bytes(genes)
+        (self.folder / "genes.gtf").write_bytes(
+            genes.replace(b".\t.\t.\t", b".\t+\t.\t")
+        )  # HTSeq needs strands
         samples = pl.read_csv(self.experiment / "samples.csv")["sample", "condition"]
         samples.write_csv(self.folder / "samples.tsv", separator="\t")
         bams = (self.work / "aligned" / f"{sample}.bam" for sample in samples["sample"])

@@ -162,6 +162,7 @@ SAVED_COUNTS = {
     "R": lambda counts: as_tsv(counts).removeprefix("gene_id\t"),
     "R with row numbers": lambda counts: counts.with_row_index("").write_csv(quote_style="always"),
     "HTSeq": lambda counts: as_tsv(counts) + "__no_feature\t90000\t1\t1\t1\n",
+    "with totals": lambda counts: as_tsv(counts) + "Total\t90000\t80000\t1\t1\n",
     "reordered": lambda counts: as_tsv(counts["gene_id", "b2", "a1", "b1", "a2"]),
     "Excel": lambda counts: (
         "\ufeffMy counts;;;;\r\n;;;;\r\n"
@@ -203,6 +204,7 @@ HEADER = "gene\ta1\ta2\tb1\tb2\ng1\t50\t60\t70\t80\n"
         (HEADER + "g2\t1\tNA\t3\t4\n", SHEET, {}, "line 3: a2: 'NA' is not a count"),
         (HEADER + "g2\t1\t-2\t3\t4\n", SHEET, {}, "'-2' is not a count"),
         (HEADER + "g2\t1\t1,200\t3\t4\n", SHEET, {}, "thousands or decimals"),
+        (HEADER + "g2\t1\t1.200\t3\t4\n", SHEET, {}, "thousands or decimals"),
         (HEADER + "g2\t1\t2\n", SHEET, {}, "line 3: 3 fields, but the header has 5"),
         (HEADER + "g1\t1\t2\t3\t4\n", SHEET, {}, "line 3: a second row for 'g1'"),
         (HEADER.replace("\t80", "\t0"), SHEET, {}, "'b2' has no counts"),

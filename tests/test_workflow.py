@@ -125,6 +125,11 @@ def test_strandedness_is_inferred_and_reaches_every_step(results):
     assert 10_000 < longest < 50_000
 
 
+def test_the_folder_serves_the_function_commands(results):
+    pairs = lncscout.coexpressed_neighbours(results)
+    assert set(pairs["lncrna"]) == {"LNC000001", "LNC000002"} and "TRIB3" in pairs["coding_gene"]
+
+
 def test_only_what_depends_on_a_change_is_redone(experiment, results):
     stamps = {path: path.stat().st_mtime_ns for path in (experiment / "reads").iterdir()}
     assert (

@@ -18,8 +18,13 @@ if TYPE_CHECKING:
     from lncscout.comparison import compare
     from lncscout.differential.run import differential_expression
     from lncscout.discovery.run import discover
+    from lncscout.expression.run import study_expression
     from lncscout.extraction.table import extract_features
     from lncscout.extraction.transformer import FeatureTransformer
+    from lncscout.function.communities import kmer_communities, similar_transcripts
+    from lncscout.function.enrichment import enriched_sets
+    from lncscout.function.interaction import predict_interactions, train_interactions
+    from lncscout.function.neighbours import coexpressed_neighbours
     from lncscout.methods.listing import list_methods
     from lncscout.training.run import train
 
@@ -35,12 +40,19 @@ __all__ = [
     "WorkflowError",
     "benchmark",
     "classify",
+    "coexpressed_neighbours",
     "compare",
     "differential_expression",
     "discover",
+    "enriched_sets",
     "extract_features",
+    "kmer_communities",
     "list_methods",
+    "predict_interactions",
+    "similar_transcripts",
+    "study_expression",
     "train",
+    "train_interactions",
 ]
 _HOMES = {
     "Classifier": "classifier",
@@ -52,6 +64,13 @@ _HOMES = {
     "FeatureTransformer": "extraction.transformer",
     "extract_features": "extraction.table",
     "list_methods": "methods.listing",
+    "study_expression": "expression.run",
+    "coexpressed_neighbours": "function.neighbours",
+    "enriched_sets": "function.enrichment",
+    "kmer_communities": "function.communities",
+    "similar_transcripts": "function.communities",
+    "train_interactions": "function.interaction",
+    "predict_interactions": "function.interaction",
     "train": "training.run",
 }
 

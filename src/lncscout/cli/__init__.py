@@ -17,7 +17,9 @@ from lncscout.cli import (
     de,
     discover,
     example,
+    expression,
     features,
+    function,
     methods,
     train,
 )
@@ -45,6 +47,8 @@ for _command in (
     discover.discover,
     compare.compare,
     de.de,
+    expression.expression,
+    function.function,
     train.train,
     methods.methods,
     features.features,

@@ -1,10 +1,16 @@
-"""What commands say on standard error."""
+"""What commands say on standard error, and how they hand over a table."""
 
 import logging
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import polars as pl
 
 log = logging.getLogger("lncscout")
 
@@ -26,9 +32,29 @@ def attach_console(quiet: bool) -> None:
     log.setLevel(logging.WARNING if quiet else logging.INFO)
 
 
+def write_table(
+    make: Callable[..., "pl.DataFrame"], output: str, quiet: bool, **options: Any
+) -> "pl.DataFrame":
+    """Run a library function whose result is one table. No file that an option names is lost."""
+    from lncscout.io.outputs import open_outputs
+    from lncscout.io.tsv import format_tsv
+
+    attach_console(quiet)
+    paths = [
+        value for value in options.values() if isinstance(value, str) and os.path.exists(value)
+    ]
+    inputs = [
+        own for path in paths for own in (Path(path).glob("*") if os.path.isdir(path) else [path])
+    ]
+    with open_outputs({"table": output}, inputs) as outputs:
+        table = make(**options)
+        outputs["table"].write(format_tsv(table))
+    return table
+
+
 @contextmanager
-def progress_bar(quiet: bool) -> Iterator[Callable[[int, float | None], None] | None]:
-    """Yield a callback for records done and the fraction that they are; None off a terminal."""
+def stage_bar(quiet: bool) -> Iterator[Callable[[str, float | None], None] | None]:
+    """Yield a callback for what is being done and the fraction of it; None off a terminal."""
     if quiet or not sys.stderr.isatty():
         yield None
         return
@@ -39,9 +65,16 @@ def progress_bar(quiet: bool) -> Iterator[Callable[[int, float | None], None] | 
     bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
     task = bar.add_task("reading", total=None)
 
-    def update(records: int, fraction: float | None) -> None:
+    def update(stage: str, fraction: float | None) -> None:
         total = None if fraction is None else 1
-        bar.update(task, description=f"{records:,} transcripts", total=total, completed=fraction)
+        bar.update(task, description=stage, total=total, completed=fraction)
 
     with bar:
         yield update
+
+
+@contextmanager
+def progress_bar(quiet: bool) -> Iterator[Callable[[int, float | None], None] | None]:
+    """The same for a number of records."""
+    with stage_bar(quiet) as update:
+        yield update and (lambda records, fraction: update(f"{records:,} transcripts", fraction))

@@ -37,6 +37,7 @@ threads_option = click.option(
 folder_option = click.option(
     "-o", "--output", required=True, metavar="FOLDER", help="Where the results go."
 )
+table_option = file_option("-o", "--output", default="-", help="The table; - for standard output.")
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Report only warnings and errors.")
 seed_option = click.option(
     "--seed", default=1, type=click.IntRange(0, 2**31), metavar="N", help="Random seed."
@@ -78,6 +79,20 @@ def testing_options(command: Callable[..., None]) -> Callable[..., None]:
             metavar="FORMULA",
             help="A sum of the sheet's columns; the last is tested.  [default: ~batch+condition]",
         ),
+    )
+    for option in options:
+        command = option(command)
+    return command
+
+
+def atlas_inputs(command: Callable[..., None]) -> Callable[..., None]:
+    options = (
+        choice_option("--units", "auto counts cpm tpm", "Counts are normalised with TMM."),
+        file_option(
+            "--annotation", help="GTF, GFF3, a table of genes, or classify's or discover's output."
+        ),
+        click.option("--label-column", metavar="NAME", help="The matrix's column of classes."),
+        click.argument("matrix", metavar="MATRIX"),
     )
     for option in options:
         command = option(command)

@@ -23,9 +23,9 @@ class Dispersions(NamedTuple):
 def estimate_dispersions(model: Model) -> Dispersions:
     """Maximise the adjusted profile likelihood of all genes, and of each gene's neighbourhood."""
     used = model.informative(model.fit(0.05))
-    fit = model.fit(0.1 * 2**_GRID, used)
+    fit = model.fit(0.1 * 2**_GRID, used, profile=True)
     has_residuals = used.sum(axis=1) > fit.rank[:, 0]
-    likelihoods = fit.adjusted_likelihood * has_residuals[:, None]
+    likelihoods = -fit.deviance * has_residuals[:, None]
     to_fine = natural_splines(_FINE_GRID, _GRID) @ np.linalg.inv(natural_splines(_GRID, _GRID))
 
     def peaks(curves: Doubles) -> Doubles:

@@ -13,7 +13,7 @@ from lncscout.parallel import map_in_order
 
 _GENES_AT_ONCE = 500
 _MAX_STEPS = 100
-_CONVERGED = 1e-9  # the gain in deviance that one more step promises
+_CONVERGED = 1e-8  # the gain in deviance that one more step promises
 _LONGEST_STEP = 5.0
 _ALIASED = 1e-11
 _VANISHED = 1e-4
@@ -24,7 +24,6 @@ class Fit(NamedTuple):
 
     coefficients: Doubles
     deviance: Doubles
-    adjusted_likelihood: Doubles  # Cox and Reid's, but for terms that no dispersion changes
     rank: Longs  # of the design, over the observations that were used
 
 
@@ -35,22 +34,26 @@ class Model:
     sizes: Doubles  # normalised library sizes
     threads: int
 
-    def fit(self, dispersions: ArrayLike, used: Flags | None = None) -> Fit:
-        """Fit each gene at each of its dispersions, which broadcast to genes by dispersions."""
+    def fit(self, dispersions: ArrayLike, used: Flags | None = None, profile: bool = False) -> Fit:
+        """Fit each gene at each of its dispersions, which broadcast to genes by dispersions.
+
+        With `profile`, the deviance is -2 times Cox and Reid's adjusted log-likelihood, which can
+        be compared between dispersions. No dispersion may be zero.
+        """
         counts, design = (np.array(x, float, order="C") for x in (self.counts, self.design))
         shape = np.broadcast_shapes(np.shape(dispersions), (len(counts), 1))
         dispersions = np.broadcast_to(np.asarray(dispersions, float), shape).copy()
         used = np.ones(counts.shape, bool) if used is None else np.ascontiguousarray(used)
         offsets = np.log(self.sizes)
         guesses = (np.log(counts + 0.1) - offsets) @ np.linalg.pinv(design).T
-        deviances, likelihoods = np.empty((2, *shape))
-        fit = Fit(np.empty((*shape, design.shape[1])), deviances, likelihoods, np.empty(shape, int))
+        deviances = np.empty(shape)
+        fit = Fit(np.empty((*shape, design.shape[1])), deviances, np.empty(shape, int))
 
         def fit_from(first: int) -> None:
             own = slice(first, first + _GENES_AT_ONCE)
             inputs = counts[own], used[own], dispersions[own], guesses[own]
-            outputs = fit.coefficients[own], deviances[own], likelihoods[own], fit.rank[own]
-            _fit_genes(design, offsets, *inputs, *outputs)
+            outputs = fit.coefficients[own], deviances[own], fit.rank[own]
+            _fit_genes(design, offsets, profile, *inputs, *outputs)
 
         list(map_in_order(fit_from, range(0, len(counts), _GENES_AT_ONCE), self.threads))
         return fit
@@ -78,13 +81,13 @@ class Model:
 def _fit_genes(
     design: Doubles,
     offsets: Doubles,
+    profile: bool,
     counts: Doubles,
     used: Flags,
     dispersions: Doubles,
     guesses: Doubles,
     coefficients: Doubles,
     deviances: Doubles,
-    likelihoods: Doubles,
     ranks: Longs,
 ) -> None:
     samples, width = design.shape
@@ -102,8 +105,11 @@ def _fit_genes(
                 _climb(design, offsets, y, is_used, dispersion, step, beta, means)
             _linearise(design, y, is_used, means, dispersion, False, step, information)
             log_determinant, ranks[gene, level] = _factorise(information)
-            deviances[gene, level], likelihood = _goodness(y, is_used, means, dispersion)
-            likelihoods[gene, level] = likelihood - log_determinant / 2
+            if profile:
+                likelihood = _likelihood(y, is_used, means, dispersion)
+                deviances[gene, level] = log_determinant - 2 * likelihood
+            else:
+                deviances[gene, level] = _deviance(y, is_used, means, dispersion)
             for k in range(width):
                 coefficients[gene, level, k] = beta[k]
 
@@ -193,31 +199,44 @@ def _climb(
     for k in range(len(step)):
         longest = max(longest, abs(step[k]))
     share = min(1.0, _LONGEST_STEP / longest)
-    before = _goodness(y, used, means, dispersion)[0] if longest > 0.3 else math.inf
+    before = _deviance(y, used, means, dispersion) if longest > 0.3 else math.inf
     move = share
     while True:
         for k in range(len(step)):
             beta[k] += move * step[k]
         _predict(design, offsets, beta, means)
-        if share * longest <= 0.3 or _goodness(y, used, means, dispersion)[0] <= before:
+        if share * longest <= 0.3 or _deviance(y, used, means, dispersion) <= before:
             return
         share /= 2
         move = -share
 
 
 @subkernel
-def _goodness(y: Doubles, used: Flags, means: Doubles, dispersion: float) -> tuple[float, float]:
-    """The deviance and the log-likelihood. `dispersion` must not be zero."""
-    size, deviance, likelihood = 1 / dispersion, 0.0, 0.0
-    log_gamma = math.lgamma(size)
+def _deviance(y: Doubles, used: Flags, means: Doubles, dispersion: float) -> float:
+    size, total = 1 / dispersion, 0.0
     for j in range(len(y)):
         if used[j]:
-            count, mean = y[j], means[j]
-            deviance -= (count + size) * math.log1p((count - mean) / (mean + size))
-            likelihood -= size * math.log1p(mean / size)
-            if count:
-                deviance += count * math.log(count / mean)
-                likelihood += (
-                    math.lgamma(count + size) - log_gamma + count * math.log(mean / (mean + size))
-                )
-    return 2 * deviance, likelihood
+            total -= (y[j] + size) * math.log1p((y[j] - means[j]) / (means[j] + size))
+            total += y[j] * math.log(y[j] / means[j]) if y[j] else 0.0
+    return 2 * total
+
+
+@subkernel
+def _likelihood(y: Doubles, used: Flags, means: Doubles, dispersion: float) -> float:
+    """But for the terms that depend on the counts alone."""
+    size, total = 1 / dispersion, 0.0
+    constant = size * math.log(size) - math.lgamma(size)
+    for j in range(len(y)):
+        if used[j]:
+            total += constant + _log_gamma(y[j] + size) + y[j] * math.log(means[j])
+            total -= (y[j] + size) * math.log(means[j] + size)
+    return total
+
+
+@subkernel
+def _log_gamma(x: float) -> float:
+    """Stirling's series where it is exact enough, since it takes a third of the time."""
+    if x < 15:
+        return math.lgamma(x)
+    series = (1 / 12 - (1 / 360 - 1 / (1260 * x * x)) / (x * x)) / x
+    return (x - 0.5) * math.log(x) - x + 0.5 * math.log(2 * math.pi) + series

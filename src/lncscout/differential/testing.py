@@ -64,9 +64,11 @@ class QuasiLikelihood(FoldChanges):
         return super().columns(contrast) | tests
 
 
-def false_discovery_rates(chances: Doubles) -> Doubles:
-    """Benjamini and Hochberg's."""
+def false_discovery_rates(chances: Doubles, tests: int | None = None) -> Doubles:
+    """Benjamini and Hochberg's. If there were more `tests`, these are the lowest p-values."""
     order = np.argsort(-chances)
     rates = np.empty(len(chances))
-    rates[order] = np.minimum.accumulate(chances[order] * len(order) / np.arange(len(order), 0, -1))
-    return rates
+    rates[order] = np.minimum.accumulate(
+        chances[order] * (tests or len(order)) / np.arange(len(order), 0, -1)
+    )
+    return rates.clip(0, 1)

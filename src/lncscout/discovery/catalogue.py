@@ -14,7 +14,6 @@ from lncscout.discovery.counting import Counter
 from lncscout.discovery.genes import extended_annotation, novel_genes
 from lncscout.discovery.job import Job
 from lncscout.discovery.kinship import Reference
-from lncscout.discovery.notes import Notes
 from lncscout.discovery.results import Catalogue
 from lncscout.discovery.settings import Settings
 from lncscout.genome.chains import chains_of
@@ -27,6 +26,7 @@ from lncscout.io.gtf import format_transcripts
 from lncscout.io.regions import check_same_genome, read_regions
 from lncscout.io.source import StrPath
 from lncscout.parallel import map_in_order
+from lncscout.report.notes import Notes
 from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 
 _FIRST_COLUMNS = ["transcript_id", "gene_id", "verdict", "tier", "score", "reason", "flags"]

@@ -39,8 +39,8 @@ def call_coding(
             if cascade:
                 path = str(Path(scratch, "adapted.model"))
                 Path(path).write_bytes(storage.serialise(replace(model, cascade=cascade)))
-            outcome = "was adapted to" if cascade else "was left as it is:"
-            job.notes.tell(f"The coding model {outcome} {detail}.")
+            outcome = "was adapted to" if cascade else "was left as it is"
+            job.notes.tell(f"The coding model {outcome} {detail if cascade else f'({detail})'}.")
         return call_with_model(sequences, is_stranded, path, code.number, job.threads)
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from lncscout.discovery.alignments import AlignedLibrary
 from lncscout.discovery.kinship import Reference
-from lncscout.discovery.notes import Notes
 from lncscout.discovery.settings import Settings
 from lncscout.genome.chains import Chains, chains_of, main_parts
 from lncscout.genome.class_codes import SHORTEST_INTRON
 from lncscout.genome.intervals import Axis
 from lncscout.io.annotation import Annotation
 from lncscout.io.source import StrPath
+from lncscout.report.notes import Notes
 
 
 @dataclass(frozen=True)

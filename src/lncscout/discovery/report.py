@@ -29,8 +29,7 @@ def discovery_report(
 ) -> str:
     candidates, notes = catalogue.tables["candidates"], catalogue.notes
     lncrnas = candidates.filter(verdict="lncrna")
-    warnings = [f"Warning: {text}" for text in notes.warnings]
-    sections = [Section("Summary", [headline(summary), *warnings, *notes.told])]
+    sections = [Section("Summary", [headline(summary), *notes.paragraphs()])]
     if quality is not None:
         text = "Counts are of fragments: a read, or a pair. The sense share is of first reads."
         sections.append(Section("Reads", [text], quality))
@@ -52,7 +51,7 @@ def discovery_report(
 def headline(summary: dict[str, Any]) -> str:
     found = summary["catalogue"]
     return (
-        f"Novel lncRNAs of tier {' or '.join(found['tiers'])}: {found['genes']:,} genes, with "
+        f"Novel lncRNA genes of tier {' or '.join(found['tiers'])}: {found['genes']:,}, with "
         f"{found['transcripts']:,} of the {summary['candidates']:,} assembled transcripts."
     )
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import polars as pl
 
-from lncscout.discovery.notes import Notes
+from lncscout.report.notes import Notes
 from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 
 # In the order in which they are set aside; the last is the catalogue.

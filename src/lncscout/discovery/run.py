@@ -22,13 +22,12 @@ from lncscout.discovery.workflow.experiment import Experiment
 from lncscout.discovery.workflow.runner import Execution
 from lncscout.errors import UsageError
 from lncscout.io.outputs import make_folder, write_folder
+from lncscout.io.results import FORMAT_VERSION, SUMMARY
 from lncscout.io.source import StrPath
 from lncscout.io.tsv import format_tsv
 from lncscout.models import storage
 from lncscout.parallel import thread_count
 
-FORMAT_VERSION = 1
-SUMMARY = "summary.json"
 log = logging.getLogger("lncscout")
 
 

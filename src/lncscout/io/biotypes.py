@@ -69,3 +69,15 @@ def with_kinds(transcripts: pl.DataFrame, features: pl.DataFrame, is_gtf: bool) 
     cases = zip((is_coding, is_lncrna, is_pseudogene, pl.lit(True)), KINDS, strict=True)
     kind = pl.coalesce(pl.when(applies).then(pl.lit(name)) for applies, name in cases)
     return rows.select(*transcripts.columns, kind=kind)
+
+
+def kind_of_word(word: pl.Expr) -> pl.Expr:
+    """From a biotype, or a label such as `classify` gives; null stays null."""
+    plain = word.str.to_lowercase().str.replace_all("[ -]", "_")
+    is_coding = plain.str.contains(f"{_CODING}|^(novel_)?coding$")
+    kinds = {
+        "coding": is_coding,
+        "lncrna": plain.str.contains(_LNCRNA),
+        "other": word.is_not_null(),
+    }
+    return pl.coalesce(pl.when(applies).then(pl.lit(kind)) for kind, applies in kinds.items())

@@ -4,7 +4,8 @@ import re
 from enum import StrEnum
 from itertools import islice
 
-from lncscout.io.source import Source
+from lncscout.io.source import Source, StrPath, open_source
+from lncscout.io.tables import is_workbook
 
 
 class Format(StrEnum):
@@ -51,6 +52,15 @@ def detect_format(source: Source) -> tuple[Format, int]:
     if not _CONTENT_LINE.search(source.head):
         raise source.error("the file has comments but no records")
     raise source.error("the file is not FASTA, FASTQ, GTF, GFF3 or BED")
+
+
+def is_annotation(path: StrPath) -> bool:
+    """Whether a file is GTF or GFF3, rather than some table."""
+    if is_workbook(path):
+        return False
+    with open_source(path) as source:
+        lines = islice(_CONTENT_LINE.finditer(source.head), _MAX_TITLE_LINES + 1)
+        return any(_GFF_LINE.match(m[1]) and (_GTF_KEY.search(m[1]) or b"=" in m[1]) for m in lines)
 
 
 def _format_of(line: bytes, head: bytes) -> Format | None:

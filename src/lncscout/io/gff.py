@@ -2,8 +2,9 @@
 
 import polars as pl
 
+from lncscout.io.formats import Format, detect_format
 from lncscout.io.lines import read_lines, reject, whole_number
-from lncscout.io.source import Source
+from lncscout.io.source import Source, StrPath, open_source
 from lncscout.parallel import map_in_order
 
 _FIELDS = ["contig", "origin", "type", "start", "end", "score", "strand", "phase", "attributes"]
@@ -122,6 +123,18 @@ def read_features(
     blocks = read_lines(source, first_line)
     features = pl.concat(map_in_order(parse, blocks, min(pl.thread_pool_size(), _MAX_THREADS)))
     return _name_unnamed_transcripts(features) if is_gtf else features
+
+
+def read_gene_names(path: StrPath) -> pl.DataFrame:
+    """`gene` and `gene_name`, for the genes that have a name."""
+    with open_source(path) as source:
+        found, line = detect_format(source)
+        gene, name = _gtf_value("gene_id"), pl.coalesce(map(_gtf_value, ("gene_name", "gene")))
+        if found == Format.GFF3:
+            gene, name = _gff3_value("ID"), pl.coalesce(map(_gff3_value, ("gene_name", "Name")))
+        blocks = (_split_fields(source, lines) for lines in read_lines(source, line))
+        names = (rows.select(gene=gene, gene_name=name).drop_nulls().unique() for rows in blocks)
+        return pl.concat(names).unique("gene")
 
 
 def _name_unnamed_transcripts(features: pl.DataFrame) -> pl.DataFrame:

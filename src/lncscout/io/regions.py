@@ -13,7 +13,7 @@ _REPEATMASKER = re.compile(rb"\s*(SW|bit)\s+perc[^\n]*\n[^\n]*\n", re.IGNORECASE
 
 
 def read_regions(path: StrPath) -> pl.DataFrame:
-    """`line`, `contig`, `start` and `end` (0-based, half-open) of every line."""
+    """`line`, `contig`, `start` and `end` (0-based, half-open) of every line, and a `name`."""
     with open_source(path) as source:
         if header := _REPEATMASKER.match(source.head):
             found, line = None, source.skip_to(header.end())
@@ -21,18 +21,21 @@ def read_regions(path: StrPath) -> pl.DataFrame:
             found, line = detect_format(source)
         if found and not found.is_annotation:
             raise source.error(f"the file is {found}; give BED, GFF or RepeatMasker's .out")
-        columns = {None: (4, 5, 6), Format.BED: (0, 1, 2)}.get(found, (0, 3, 4))
+        columns = {None: (4, 5, 6, 9), Format.BED: (0, 1, 2, 3)}.get(found, (0, 3, 4, 2))
         text = pl.col("text")
         tabbed = (
             pl.when(text.str.contains("\t")).then(text).otherwise(text.str.replace_all(" +", "\t"))
         )
-        contig, start, end = (tabbed.str.split("\t").list.get(i, null_on_oob=True) for i in columns)
+        contig, start, end, name = (
+            tabbed.str.split("\t").list.get(i, null_on_oob=True) for i in columns
+        )
         regions = pl.concat(
             lines.filter(~text.str.contains(r"^(track|browser)\b")).select(
                 "line",
                 contig=contig.str.strip_chars(' "'),
                 start=whole_number(start) - int(found != Format.BED),
                 end=whole_number(end),
+                name=name,
             )
             for lines in read_lines(source, line)
         )
@@ -43,18 +46,21 @@ def read_regions(path: StrPath) -> pl.DataFrame:
     return regions
 
 
+def bare_name(contig: str) -> str:
+    return contig.lower().removeprefix("chr").replace("mt", "m")
+
+
 def check_same_genome(
     source: str, rows: pl.DataFrame, other_source: str, others: pl.Series
 ) -> None:
     """Under other chromosome names nothing would overlap, which would pass for a result."""
 
-    def bare(name: str) -> str:
-        return name.lower().removeprefix("chr").replace("mt", "m")
-
     own, known = rows["contig"].unique(maintain_order=True), others.unique(maintain_order=True)
     unknown = own.filter(~own.is_in(known.implode()))
-    spellings = {bare(name): name for name in known}
-    clashes = [(name, spellings[bare(name)]) for name in unknown if bare(name) in spellings]
+    spellings = {bare_name(name): name for name in known}
+    clashes = [
+        (name, spellings[bare_name(name)]) for name in unknown if bare_name(name) in spellings
+    ]
     if clashes or 0 < len(unknown) == len(own):
         name, other = clashes[0] if clashes else (own[0], known[0])
         problem = f"chromosome names differ: it has {name!r}, and {other_source} has {other!r}"

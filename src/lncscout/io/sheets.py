@@ -1,6 +1,7 @@
 """A sample sheet: a row for each sample, or for each of its lanes."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from lncscout.errors import InputError
@@ -54,7 +55,7 @@ class Sheet:
         for row, (sample, text) in enumerate(
             zip(self.samples, self.required(*headings), strict=True)
         ):
-            level = spellings.setdefault(text.lower(), text)
+            level = spellings.setdefault(unicodedata.normalize("NFKC", text).casefold(), text)
             if levels.setdefault(sample, level) != level:
                 problem = (
                     f"{sample!r} has two values of {headings[0]}, {levels[sample]!r} and {text!r}"
@@ -66,7 +67,7 @@ class Sheet:
 def read_sheet(path: StrPath) -> Sheet:
     def is_header(names: set[str]) -> bool:
         known = {*map(plain, names)}
-        has_rest = not known.isdisjoint(("condition", "group", "fastq1", "bam"))
+        has_rest = not known.isdisjoint(("condition", "group", "tissue", "fastq1", "bam"))
         return len(known) > 1 and (has_rest or not known.isdisjoint(_SAMPLE[:-1]))
 
     sheet = Sheet(read_cells(path, is_header, "the columns sample and condition"))

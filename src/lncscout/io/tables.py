@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -9,13 +10,14 @@ from itertools import chain, islice
 import polars as pl
 
 from lncscout.errors import InputError
-from lncscout.io.source import StrPath, open_source
+from lncscout.io.source import MAX_RECORD_BYTES, StrPath, open_source
 from lncscout.io.tsv import unguarded
 
 _SEPARATORS = "\t,; "
 _MAX_TITLE_LINES = 50
 _CELLS_AT_ONCE = 500_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 HeaderTest = Callable[[set[str]], bool]
 
 
@@ -38,14 +40,21 @@ def read_table(path: StrPath, is_header: HeaderTest, expected: str) -> pl.DataFr
     return pl.DataFrame(columns).with_columns(line=cells.lines)
 
 
-def read_cells(path: StrPath, is_header: HeaderTest, expected: str) -> Cells:
-    """The header is the first line whose lower-case names `is_header` accepts."""
-    if os.fspath(path).lower().endswith(_WORKBOOKS):
+def read_cells(path: StrPath, is_header: HeaderTest | None, expected: str) -> Cells:
+    """The header is the first line whose lower-case names `is_header` accepts.
+
+    Without that test, it is the first line of words with a row of numbers under it.
+    """
+    if is_workbook(path):
         return _parse(os.fspath(path), _workbook_lines(path), is_header, expected)
     with open_source(path) as source:
         blocks = (block.text.decode(errors="replace") for block in source.line_blocks())
         lines = chain.from_iterable(text.removesuffix("\n").split("\n") for text in blocks)
         return _parse(source.name, lines, is_header, expected)
+
+
+def is_workbook(path: StrPath) -> bool:
+    return os.fspath(path).lower().endswith(_WORKBOOKS)
 
 
 def _workbook_lines(path: StrPath) -> Iterator[str]:
@@ -61,15 +70,31 @@ def _workbook_lines(path: StrPath) -> Iterator[str]:
     return iter(sheet.write_csv(separator="\t", include_header=False).split("\n"))
 
 
-def _parse(source: str, lines: Iterator[str], is_header: HeaderTest, expected: str) -> Cells:
-    for number, line in enumerate(islice(lines, _MAX_TITLE_LINES), 1):
+def _parse(source: str, lines: Iterator[str], is_header: HeaderTest | None, expected: str) -> Cells:
+    csv.field_size_limit(
+        max(csv.field_size_limit(), MAX_RECORD_BYTES)
+    )  # a cell may hold a sequence
+    head = list(islice(lines, _MAX_TITLE_LINES))
+    for number, line in enumerate(head, 1):
         for separator in _SEPARATORS:
             text = line.strip() if separator == " " else line.rstrip("\r")
-            fields = _fields(text, separator)
-            names = [field.strip(' "#') for field in fields]
-            if is_header({name.lower() for name in names}):
-                return _read_rows(source, lines, separator, names, number)
+            names = [field.strip(' "#') for field in _fields(text, separator)]
+            if (
+                is_header({n.lower() for n in names})
+                if is_header
+                else _tops_numbers(names, head[number:], separator)
+            ):
+                return _read_rows(source, chain(head[number:], lines), separator, names, number)
     raise InputError(source, f"found no header with {expected}")
+
+
+def _tops_numbers(names: list[str], below: list[str], separator: str) -> bool:
+    rows = (_fields(line.strip("\r"), separator) for line in below)
+    row = next((fields for fields in rows if any(map(str.strip, fields))), [])
+    filled = [name for name in names if name]
+    is_full = len(filled) > 1 and 2 * len(filled) > len(names) and len(row) - len(names) in (0, 1)
+    has_words = not all(map(_NUMBER.fullmatch, filled))
+    return is_full and has_words and any(_NUMBER.fullmatch(field.strip()) for field in row[1:])
 
 
 def _fields(line: str, separator: str) -> list[str]:
@@ -87,14 +112,16 @@ def _read_rows(
 
     def rows() -> Iterator[list[str]]:
         for fields in reader:
-            if not any(map(str.strip, fields[fields[0].startswith("#") :] if fields else ())):
+            if not any(map(str.strip, fields[1:] if fields and fields[0][:1] == "#" else fields)):
                 continue
             if not numbers and len(fields) == len(names) + 1 and fields[-1].strip():
                 names.insert(0, "")  # R leaves the row names without a heading
-            if any(map(str.strip, fields[len(names) :])) or any(names[len(fields) :]):
-                raise csv.Error(f"{len(fields)} fields, but the header has {len(names)}")
+            if len(fields) != len(names):
+                if any(map(str.strip, fields[len(names) :])) or any(names[len(fields) :]):
+                    raise csv.Error(f"{len(fields)} fields, but the header has {len(names)}")
+                fields = fields[: len(names)] + [""] * (len(names) - len(fields))
             numbers.append(header_line + reader.line_num)
-            yield fields[: len(names)] + [""] * (len(names) - len(fields))
+            yield fields
 
     remaining, parts = rows(), []
     try:

@@ -51,12 +51,12 @@ def sampled_kmers(sequences: Sequence[bytes]) -> pl.DataFrame:
 
 def matching(queries: Sequence[bytes], targets: Sequence[bytes]) -> Longs:
     """The queries that share much of their sequence, or of a target's, with some target."""
-    pairs = _similar_pairs(sampled_kmers([*queries, *targets]))
+    pairs = similar_pairs(sampled_kmers([*queries, *targets]))
     across = pairs.filter(pl.col("record") < len(queries), pl.col("record_right") >= len(queries))
     return np.unique(across["record"].to_numpy()).astype(np.int64)
 
 
-def _similar_pairs(kmers: pl.DataFrame) -> pl.DataFrame:
+def similar_pairs(kmers: pl.DataFrame) -> pl.DataFrame:
     kmers = kmers.with_columns(size=pl.len().over("record"))
     shared = kmers.filter(pl.len().over("kmer").is_between(2, _MAX_OWNERS)).lazy()
     return (
@@ -69,19 +69,24 @@ def _similar_pairs(kmers: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def linked_groups(pairs: pl.DataFrame, more: Sequence[tuple[int, int]], count: int) -> Longs:
+    """Each record's group, where similar `pairs` and `more` links join groups."""
+    links = np.vstack([pairs.select("record", "record_right").to_numpy(), more])
+    graph = coo_array((np.ones(len(links)), links.T), (count, count))
+    return np.asarray(connected_components(graph, False)[1])
+
+
 def join_families(transcripts: Sequence[Transcript]) -> None:
     """Merge the families of similar transcripts, and weigh each transcript by its family's size."""
     count = len(transcripts)
-    pairs = _similar_pairs(sampled_kmers([t.sequence for t in transcripts]))
+    pairs = similar_pairs(sampled_kmers([t.sequence for t in transcripts]))
     first_of: dict[str | bytes, int] = {}
     same = [
         (i, first_of.setdefault(key, i))
         for i, t in enumerate(transcripts)
         for key in (t.family, t.sequence)
     ]
-    links = np.vstack([pairs.select("record", "record_right").to_numpy(), same])
-    graph = coo_array((np.ones(len(links)), links.T), (count, count))
-    for transcript, family in zip(transcripts, connected_components(graph, False)[1], strict=True):
+    for transcript, family in zip(transcripts, linked_groups(pairs, same, count), strict=True):
         transcript.family = str(family)
     sizes = Counter((t.family, t.coding) for t in transcripts)
     for t in transcripts:

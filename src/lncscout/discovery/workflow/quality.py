@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from lncscout.discovery.notes import Notes
 from lncscout.discovery.workflow.libraries import Library
+from lncscout.report.notes import Notes
 
 _LOW_MAPPED = 0.5
 

@@ -17,6 +17,9 @@ class Notes:
     def warn(self, text: str) -> None:
         self.warnings.append(text)
 
+    def paragraphs(self) -> list[str]:
+        return [*(f"Warning: {text}" for text in self.warnings), *self.told]
+
     def show(self) -> None:
         for text in self.told:
             log.info(text)

@@ -1,0 +1,151 @@
+"""Measure the `function` commands, each beside a control that should show nothing."""
+
+import argparse
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+from scipy.stats import chi2_contingency
+
+import lncscout
+from benchmarks.discovery import read_table
+from lncscout.benchmarking.tools import measure
+from lncscout.function.communities import kmer_profiles, most_alike
+from lncscout.io.fasta import format_fasta
+from lncscout.models.metrics import curve
+
+# Words that a GO term of each tissue would hold.
+TISSUE_WORDS = {
+    "testis": "sperm|meio|fertiliz|cili|gamet|reproduct",
+    "cerebral cortex": "synap|neuro|axon|nerv",
+    "liver": "metabolic|catabolic|coagulation|complement",
+    "skeletal muscle tissue": "muscle|myofibril|sarcomere",
+    "heart": "muscle|heart|cardiac|myofibril|sarcomere",
+    "zone of skin": "kerat|skin|epiderm",
+}
+_SPECIFIC = 0.8  # tau
+_VOTERS = 25
+
+
+def run(*arguments: str | Path) -> pl.DataFrame:
+    with TemporaryDirectory() as scratch:
+        output = Path(scratch, "table.tsv")
+        cost = measure(
+            "function", [sys.executable, "-m", "lncscout", "function", *arguments, "-o", output]
+        )
+        print(f"({arguments[0]}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB)")
+        return read_table(output)
+
+
+def coexpression(data: Path, folder: Path) -> None:
+    matrix, rng = data / "expression/hpa_32tissues_tpm.tsv.gz", np.random.default_rng(1)
+    table = read_table(matrix)
+    text, tissues = table[:, :4], table.columns[4:]
+    values = table.select(tissues).to_numpy()
+    permuted = folder / "permuted.tsv"
+    text.hstack(pl.DataFrame(rng.permuted(values, axis=1), tissues)).write_csv(
+        permuted, separator="\t"
+    )
+    logs, row_of = np.log2(1 + values), {gene: row for row, gene in enumerate(text["gene_id"])}
+    scores = (logs - logs.mean(axis=1, keepdims=True)) / logs.std(axis=1, keepdims=True).clip(1e-9)
+    tau = (1 - logs / logs.max(axis=1, keepdims=True)).sum(axis=1) / (len(tissues) - 1)
+    peaks = text.select(
+        lncrna="gene_id", tissue=pl.Series(tissues).gather(values.argmax(axis=1))
+    ).filter(tau >= _SPECIFIC)
+
+    for name, path in (("real", matrix), ("each gene's samples permuted", permuted)):
+        pairs = run(
+            "neighbours", path, "--annotation", data / "expression/human_ensembl90.tsv.gz"
+        ).drop_nulls("r")
+        own, other = (
+            pairs[column].replace_strict(row_of).to_numpy() for column in ("lncrna", "coding_gene")
+        )
+        print(f"{name}: {(pairs['fdr'] <= 0.05).sum():,} of {len(pairs):,} pairs are significant")
+        if path == matrix:
+            near = pairs.filter(pl.col("distance") <= 10_000)["r"].to_numpy().mean()
+            random = (scores[own] * scores[rng.permutation(other)]).mean()
+            print(
+                f"mean r: {near:.3f} within 10 kb, {pairs['r'].to_numpy().mean():.3f} within 400 "
+                f"kb, {random:.3f} for the same genes paired at random"
+            )
+        terms = run("enrichment", path, "--gene-sets", data / "function/human_go_bp.gmt.gz")
+        best = terms.drop_nulls("set").unique("lncrna")
+        print(f"{name}: {len(best):,} of {terms['lncrna'].n_unique():,} lncRNAs have a set")
+        if path == matrix:
+            specific = peaks.join(terms.unique("lncrna", keep="first"), "lncrna")
+            print("| tissue | specific lncRNAs | best term fits | does so for other tissues' |")
+            for tissue, words in TISSUE_WORDS.items():
+                fits = specific["description"].str.contains(words).fill_null(False).to_numpy()
+                is_own = (specific["tissue"] == tissue).to_numpy()
+                print(
+                    f"| {tissue} | {is_own.sum():,} | {fits[is_own].mean():.0%} | "
+                    f"{fits[~is_own].mean():.0%} |"
+                )
+
+
+def localisation(data: Path, folder: Path) -> None:
+    """One transcript a gene, since isoforms share both their k-mers and their label."""
+    genes = read_table(data / "function/rnalight_lncrna.tsv.gz").unique(
+        "gene_id", keep="first", maintain_order=True
+    )
+    fasta, is_nuclear = folder / "lncrna.fa", (genes["label"] == "nuclear").to_numpy()
+    fasta.write_bytes(
+        format_fasta((a.encode(), b.encode()) for a, b in genes["transcript_id", "sequence"].rows())
+    )
+    known = np.flatnonzero(genes["split"] == "train")
+    held = np.flatnonzero(genes["split"] != "train")
+    for k in (3, 4, 5, 6):
+        scores = kmer_profiles(fasta, k)[0].scores
+        aucs = []
+        for rows, selves in ((known, np.arange(len(known))), (held, np.full(len(held), -1))):
+            votes = is_nuclear[known][most_alike(scores[rows], scores[known], _VOTERS, selves)[0]]
+            aucs.append(curve(is_nuclear[rows], votes.mean(axis=1)).auc)
+        print(
+            f"k = {k}: AUC of the nearest lncRNAs' labels {aucs[0]:.3f} on train, {aucs[1]:.3f} "
+            f"on {len(held)} test genes"
+        )
+    numbers = run("communities", fasta)["community"].to_numpy() - 1
+    for name, labels in (
+        ("real", is_nuclear),
+        ("permuted", np.random.default_rng(1).permutation(is_nuclear)),
+    ):
+        counts = np.array([np.bincount(numbers, own) for own in (labels, ~labels)])
+        shares = counts[0] / counts.sum(axis=0)
+        print(
+            f"{name} labels: {len(shares)} communities of {len(numbers):,} genes are "
+            f"{shares.min():.0%} to {shares.max():.0%} nuclear; p = "
+            f"{chi2_contingency(counts).pvalue:.1g}"
+        )
+
+
+def interactions(data: Path, folder: Path) -> None:
+    for name in ("RPI1807", "RPI2241"):
+        stem = f"{data}/function/{name}"
+        summary = lncscout.train_interactions(
+            folder / "model",
+            rnas=f"{stem}_rna.fa.gz",
+            proteins=f"{stem}_protein.fa.gz",
+            pairs=f"{stem}_pairs.tsv.gz",
+        )
+        print(
+            name,
+            *(f"{trial}: {found}" for trial, found in summary["validation"].items()),
+            sep="\n  ",
+        )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (coexpression, localisation, interactions)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--only", choices=parts)
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        for name in [options.only] if options.only else parts:
+            parts[name](options.data, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What sets the expression of lncRNAs apart from that of mRNAs."""

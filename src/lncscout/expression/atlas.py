@@ -1,0 +1,92 @@
+"""A gene by sample table, normalised, from a file or from a `discover` folder."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from lncscout.arrays import Doubles
+from lncscout.differential.counts import column_of
+from lncscout.differential.normalise import tmm_factors
+from lncscout.errors import InputError, check_choice
+from lncscout.io.matrix import amounts, by_gene, is_numeric
+from lncscout.io.results import result_file
+from lncscout.io.sheets import plain, read_sheet
+from lncscout.io.source import StrPath
+from lncscout.io.tables import read_cells
+from lncscout.report.notes import Notes
+
+Units = Literal["auto", "counts", "cpm", "tpm"]
+NOMINAL_DEPTH = 10_000_000  # so that 0.1 CPM or TPM is one read
+_MOST_PER_MILLION = 3e6  # a larger column total is no CPM or TPM, however it was normalised
+_NO_SAMPLE = re.compile(
+    r"chr(om(osome)?)?|seqnames?|start|end|stop|strand|(gene|effective)?(length|width)|entrez.*|.*id|"
+)
+_NAME_COLUMNS = ("genename", "genesymbol", "symbol", "description", "name")
+
+
+@dataclass(frozen=True)
+class Atlas:
+    source: str
+    ids: pl.Series
+    text: dict[str, pl.Series]  # the other columns, by their plain headings
+    values: Doubles  # genes by samples, per million; NaN where missing
+    samples: list[str]
+    tissues: list[str]  # of each sample
+    units: str
+    depth: float  # the reads that a value of one million stands for
+
+    @property
+    def names(self) -> pl.Series | None:
+        return next((self.text[name] for name in _NAME_COLUMNS if name in self.text), None)
+
+
+def read_atlas(path: StrPath, tissue_map: StrPath | None, units: Units, notes: Notes) -> Atlas:
+    check_choice("units", units, Units)
+    is_ours, path = os.path.isdir(path), result_file(path, "counts")
+    cells = read_cells(path, None, "a gene column and samples, above a row of numbers")
+    cells, id_column = by_gene(cells, range(len(cells.names)))
+    others = [i for i in range(len(cells.names)) if i != id_column]
+    if tissue_map is not None:
+        sheet = read_sheet(tissue_map)
+        samples, tissues = (
+            list(dict.fromkeys(sheet.samples)),
+            sheet.factor("tissue", "condition", "group"),
+        )
+        chosen = [column_of(cells, sample) for sample in samples]
+    else:
+        is_sample = [is_ours or not _NO_SAMPLE.fullmatch(plain(name)) for name in cells.names]
+        chosen = [i for i in others if is_sample[i] and is_numeric(cells.columns[i])]
+        samples = tissues = [cells.names[i] for i in chosen]
+    if len(chosen) < 2:
+        raise InputError(cells.source, "it needs two or more samples", cells.header_line)
+    if ignored := [cells.names[i] for i in others if i not in chosen and cells.names[i]]:
+        notes.tell(f"Not read as samples: {', '.join(ignored)}.")
+    columns = (amounts(cells, i, "number from zero up", may_lack=True) for i in chosen)
+    values = np.column_stack([column.to_numpy() for column in columns])
+    if missing := int(np.isnan(values).sum()):
+        genes = int(np.isnan(values).any(axis=1).sum())
+        notes.warn(f"{missing:,} values of {genes:,} genes are missing; none is read as zero.")
+    if units == "auto":
+        is_large = np.median(np.nansum(values, axis=0)) > _MOST_PER_MILLION
+        units = "counts" if is_large or not np.nan_to_num(values % 1).any() else "tpm"
+    depth = float(NOMINAL_DEPTH)
+    if units == "counts":
+        values, depth = _per_million(cells.source, values, samples)
+    reading_as = "counts, and normalised with TMM" if units == "counts" else "CPM or TPM"
+    notes.tell(f"{len(values):,} genes in {len(samples):,} samples were read as {reading_as}.")
+    text = {plain(cells.names[i]): cells.columns[i] for i in others if i not in chosen}
+    return Atlas(
+        cells.source, cells.columns[id_column], text, values, samples, tissues, units, depth
+    )
+
+
+def _per_million(source: str, counts: Doubles, samples: list[str]) -> tuple[Doubles, float]:
+    whole = counts[~np.isnan(counts).any(axis=1)]
+    for sample in np.compress(~whole.any(axis=0), samples)[:1].tolist():
+        raise InputError(source, f"{sample!r} has no counts")
+    sizes = whole.sum(axis=0) * tmm_factors(whole)
+    return counts / sizes * 1e6, float(np.median(sizes))

@@ -1,0 +1,130 @@
+"""What is known about the genes of an atlas: their class, and perhaps their name and place."""
+
+import os
+
+import polars as pl
+
+from lncscout.errors import InputError, UsageError
+from lncscout.expression.atlas import Atlas
+from lncscout.io.annotation import load_annotation
+from lncscout.io.biotypes import kind_of_word
+from lncscout.io.formats import is_annotation
+from lncscout.io.gff import read_gene_names
+from lncscout.io.lines import reject, whole_number
+from lncscout.io.results import result_file
+from lncscout.io.sheets import Sheet, plain
+from lncscout.io.source import StrPath
+from lncscout.io.tables import read_cells
+from lncscout.report.notes import Notes
+
+_CLASS = ("class", "genelabel", "verdict", "label", "biotype", "genebiotype", "genetype", "type")
+_IDS = ("geneid", "gene", "id", "transcriptid")
+_PLACE = {
+    "contig": ("contig", "chr", "chrom", "chromosome", "seqnames"),
+    "start": ("start",),
+    "end": ("end",),
+}
+# A version follows a long accession. In MSTRG.12 the number is the gene.
+_DECORATION = r"^(?:gene:|transcript:)?(.*?\d{5})(?:\.\d+)?$"
+_SHOWN = 3
+
+
+def describe_genes(
+    atlas: Atlas,
+    matrix: StrPath,
+    annotation: StrPath | None,
+    label_column: str | None,
+    notes: Notes,
+) -> pl.DataFrame:
+    """`gene_id`, `gene_name` and, if they are known, `kind`, `contig`, `start` and `end`."""
+    annotation = annotation or (matrix if os.path.isdir(matrix) else None)
+    genes = pl.DataFrame(
+        {"gene_id": atlas.ids, "gene_name": atlas.names}, schema_overrides={"gene_name": pl.String}
+    )
+    if annotation is not None:
+        known = _read_known(annotation)
+        rows = match_rows(atlas.ids, known, os.fspath(annotation))
+        if len(lost := atlas.ids.filter(rows.is_null())):
+            notes.warn(
+                f"{len(lost):,} genes are not in {annotation}, such as {', '.join(lost[:_SHOWN])}."
+            )
+        known = known.select(pl.all().gather(rows))
+        genes = genes.with_columns(pl.col("gene_name").fill_null(known["gene_name"]))
+        genes = genes.hstack(known.drop("gene_id", "gene_name"))
+    own = [plain(label_column)] if label_column else [n for n in _CLASS if n in atlas.text]
+    if label_column and own[0] not in atlas.text:
+        raise InputError(atlas.source, f"there is no column of text named {label_column!r}")
+    if label_column or (own and "kind" not in genes.columns):
+        genes = genes.with_columns(kind=kind_of_word(pl.lit(atlas.text[own[0]])))
+    return genes
+
+
+def require_classes(genes: pl.DataFrame) -> None:
+    if "kind" not in genes.columns:
+        raise UsageError("say which genes are lncRNAs, with --label-column or --annotation")
+
+
+def _read_known(path: StrPath) -> pl.DataFrame:
+    path = result_file(path, "extended")
+    if not is_annotation(path):
+        return _read_table(path)
+    annotation = load_annotation(path, biotypes=True)
+    rows = annotation.transcripts.select("id", "gene", kind=annotation.gene_kinds).hstack(
+        annotation.places
+    )
+    rows = rows.join(read_gene_names(path), "gene", "left")
+    facts = (
+        pl.col("gene_name", "kind", "contig").first(),
+        pl.col("start").min(),
+        pl.col("end").max(),
+    )
+    by_gene, by_transcript = (
+        rows.group_by(gene_id=key, maintain_order=True).agg(facts) for key in ("gene", "id")
+    )
+    return pl.concat([by_gene, by_transcript])
+
+
+def _read_table(path: StrPath) -> pl.DataFrame:
+    def is_header(names: set[str]) -> bool:
+        known = set(map(plain, names))
+        return not known.isdisjoint(_IDS) and not known.isdisjoint((*_CLASS, "start"))
+
+    sheet = Sheet(read_cells(path, is_header, "a gene_id column, and a class or positions"))
+
+    def column(*headings: str) -> pl.Series:
+        return pl.Series(sheet.optional(*headings), dtype=pl.String)
+
+    facts = pl.DataFrame({"line": sheet.cells.lines, "gene_name": column("genename", "symbol")})
+    if (words := column(*_CLASS)).is_not_null().any():
+        facts = facts.with_columns(kind=kind_of_word(pl.lit(words)))
+    if column("start").is_not_null().any():
+        facts = facts.with_columns(**{name: column(*headings) for name, headings in _PLACE.items()})
+        start, end = whole_number(pl.col("start")), whole_number(pl.col("end"))
+        is_sound = ((start <= end) & (start >= 0) & pl.col("contig").is_not_null()).fill_null(False)
+        reject(sheet.cells.source, facts, ~is_sound, "expected a chromosome, a start and an end")
+        facts = facts.with_columns(start, end)
+    # A table of transcripts serves for their genes too; any isoform that codes makes a gene code.
+    rows = pl.concat(facts.with_columns(gene_id=column(heading)) for heading in _IDS).drop("line")
+    return rows.drop_nulls("gene_id").sort(
+        pl.col("^kind$") if "kind" in rows.columns else "gene_id",
+        nulls_last=True,
+        maintain_order=True,
+    )
+
+
+def match_rows(ids: pl.Series, known: pl.DataFrame, source: str) -> pl.Series:
+    """Each ID's row, or null: by `gene_id`, else without versions, else by `gene_name`."""
+    numbered, wanted, name = known.with_row_index("row"), ids.to_frame("gene_id"), pl.col("gene_id")
+    keys = [(name, name), (name.str.replace(_DECORATION, "$1"),) * 2]
+    if "gene_name" in known.columns:
+        keys.append((name.str.to_uppercase(), pl.col("gene_name").str.to_uppercase()))
+    rows = pl.repeat(None, len(wanted), dtype=pl.UInt32, eager=True)
+    for own, theirs in keys:
+        firsts = numbered.select("row", key=theirs).unique("key", keep="first")
+        rows = rows.fill_null(
+            wanted.select(key=own).join(firsts, "key", "left", maintain_order="left")["row"]
+        )
+    if rows.is_null().all():
+        examples = f"{known['gene_id'].first()!r} and {ids.first()!r}"
+        raise InputError(source, f"none of its genes is in the matrix; compare {examples}")
+    return rows

@@ -1,0 +1,103 @@
+"""A forest and rules that can be saved, and that call genes by their expression."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from lncscout.arrays import Doubles, Flags
+from lncscout.expression.bins import BINS, to_bins
+from lncscout.expression.forest import Forest
+from lncscout.expression.profiles import SUMMARIES, Profiles
+from lncscout.expression.ripper import Condition, Rule, Rules
+from lncscout.io.source import StrPath
+from lncscout.models import analysis_file
+
+CLASSES = ("mRNA", "lncRNA")
+
+
+@dataclass(frozen=True)
+class ExpressionModel:
+    tissues: list[str]
+    edges: Doubles  # of every feature
+    forest_features: list[int]
+    forest: Forest
+    rules: Rules  # on every feature
+
+    def calls(self, profiles: Profiles) -> pl.DataFrame:
+        """Null for a gene with an unknown feature."""
+        bins = to_bins(profiles.rows, self.edges)
+        chances = pl.Series(self.forest.probabilities(bins[:, self.forest_features])).round(4)
+        classes = pl.Series(CLASSES)
+        columns = pl.DataFrame(
+            {
+                "forest_call": classes.gather((chances >= 0.5).cast(int)),
+                "forest_lncrna_probability": chances,
+                "rule_call": classes.gather(self.rules.predict(bins).astype(int)),
+                "rule": self.rules.first_met(bins) + 1,
+            }
+        )
+        is_known = pl.Series(profiles.rows.sum(axis=1)).is_not_nan()
+        return columns.select(pl.when(is_known).then(pl.all()).name.keep())
+
+    def rule_table(self, rows: Doubles, is_lncrna: Flags) -> pl.DataFrame:
+        """A gene counts for the first rule that it meets."""
+        rules, firsts = self.rules, self.rules.first_met(to_bins(rows, self.edges))
+        classes = np.array([rules.target] * len(rules.rules) + [not rules.target])
+        genes, right = (
+            np.bincount(firsts, own, len(classes)) for own in (None, is_lncrna == classes[firsts])
+        )
+        return pl.DataFrame(
+            {
+                "rule": range(1, len(classes) + 1),
+                "if": [*map(self._in_words, rules.rules), "no rule above applies"],
+                "then": [CLASSES[int(own)] for own in classes],
+                "genes": genes,
+                "coverage": right / np.bincount(is_lncrna)[classes.astype(int)],
+                "precision": right / genes.clip(1),
+            }
+        )
+
+    def _in_words(self, rule: Rule) -> str:
+        names = ["specificity", "the highest expression", *self.tissues]
+        parts = []
+        for feature in dict.fromkeys(condition.feature for condition in rule):
+            bounds = []
+            for is_above, word, tightest in ((1, "above", max), (0, "at most", min)):
+                if limits := [
+                    c.limit for c in rule if (c.feature, c.is_above) == (feature, is_above)
+                ]:
+                    bounds.append(f"{word} {self.edges[feature, tightest(limits)]:g}")
+            parts.append(f"{names[feature]} is {' but '.join(bounds)}")
+        return " and ".join(parts)
+
+    def serialise(self) -> bytes:
+        facts = {
+            "tissues": self.tissues,
+            "forest_features": self.forest_features,
+            "rules": self.rules.rules,
+            "rules_find_lncrnas": self.rules.target,
+        }
+        return analysis_file.serialise(
+            "expression", facts, self.forest._asdict() | {"edges": self.edges}
+        )
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        with analysis_file.open_analysis(path, "expression") as (facts, arrays):
+            forest = Forest(arrays["nodes"].astype(np.int32), arrays["shares"].astype(np.float32))
+            rules = [tuple(map(Condition._make, rule)) for rule in facts["rules"]]
+            tissues, features = list(map(str, facts["tissues"])), list(facts["forest_features"])
+            width = len(SUMMARIES) + len(tissues)
+            used = {*features, *(condition.feature for rule in rules for condition in rule)}
+            fits = arrays["edges"].shape == (width, BINS - 1) and used <= set(range(width))
+            if not fits or not forest.is_sound(len(features)):
+                raise ValueError("wrong shape")
+            return cls(
+                tissues,
+                arrays["edges"],
+                features,
+                forest,
+                Rules(rules, bool(facts["rules_find_lncrnas"])),
+            )

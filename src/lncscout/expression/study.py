@@ -1,0 +1,108 @@
+"""Rank the features, select among them, and fit the models that are kept."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from lncscout.arrays import Doubles, Flags
+from lncscout.expression.bins import bin_edges, to_bins
+from lncscout.expression.forest import grow_forest
+from lncscout.expression.learners import Genes
+from lncscout.expression.model import ExpressionModel
+from lncscout.expression.profiles import Profiles
+from lncscout.expression.ranking import rank_features
+from lncscout.expression.ripper import Rules, learn_rules
+from lncscout.expression.selection import Selection, Validator, deal_folds
+
+
+@dataclass(frozen=True)
+class Study:
+    ranking: pl.DataFrame
+    selections: dict[str, Selection]
+    random_mccs: dict[str, Doubles]
+    model: ExpressionModel
+    rules: pl.DataFrame
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        curves = [
+            {"learner": name, "features": size, "added": self.ranking["feature"][size - 1]} | found
+            for name, selection in self.selections.items()
+            for size, found in selection.curve.items()
+        ]
+        tables = {"ranking": self.ranking, "ifs": pl.DataFrame(curves), "rules": self.rules}
+        return tables | (
+            {"random_subsets": pl.DataFrame(self.random_mccs)} if self.random_mccs else {}
+        )
+
+    def summary(self) -> dict[str, Any]:
+        learners = {name: self._describe(name) for name in self.selections}
+        best = max(learners, key=lambda name: learners[name]["nested"]["mcc"])
+        return {"mcc": learners[best]["nested"]["mcc"], "best_learner": best, "learners": learners}
+
+    def _describe(self, learner: str) -> dict[str, Any]:
+        curve, best, smallest, nested, sizes = self.selections[learner]
+        described: dict[str, Any] = {"nested": nested | {"features_by_fold": sizes}}
+        for name, size in (("best", best), ("smallest_near_best", smallest)):
+            described[name] = curve[size] | {"features": self.ranking["feature"][:size].to_list()}
+        if (drawn := self.random_mccs.get(learner)) is not None:
+            p_value = (1 + (drawn >= curve[smallest]["mcc"]).sum()) / (1 + len(drawn))
+            described["random_subsets"] = {
+                "draws": len(drawn),
+                "mean_mcc": drawn.mean(),
+                "sd_mcc": drawn.std(),
+                "p_value": p_value,
+            }
+        return described
+
+
+def study(
+    profiles: Profiles,
+    is_lncrna: Flags,
+    learners: Sequence[str],
+    random_subsets: int,
+    seed: int,
+    threads: int,
+    progress: Callable[[str, float], None] | None,
+) -> Study:
+    rng, edges = np.random.default_rng(seed), bin_edges(profiles.rows)
+    genes = Genes(
+        to_bins(profiles.rows, edges), np.log1p(profiles.rows).astype(np.float32), is_lncrna
+    )
+    validator = Validator(genes, deal_folds(is_lncrna, rng), seed, threads, progress)
+    order, scores, relevance = rank_features(genes.bins, is_lncrna)
+    selections = {learner: validator.select(learner, order) for learner in learners}
+    random_mccs = {}
+    for learner, selection in selections.items() if random_subsets else ():
+        # As in the paper, each draw keeps the top feature and is as large as the near-best subset.
+        kept = order[: selection.smallest > 1]
+        draws = [
+            kept + rng.permutation(order[len(kept) :])[: selection.smallest - len(kept)].tolist()
+            for _ in range(random_subsets)
+        ]
+        random_mccs[learner] = np.array(
+            [m["mcc"] for m in validator.cross_validate(learner, draws, "random subsets")]
+        )
+
+    for_forest = order[: selections["forest"].best] if "forest" in selections else order
+    for_rules = order[: selections["ripper"].smallest] if "ripper" in selections else order
+    own, target = learn_rules(genes.bins[:, for_rules], is_lncrna, seed)
+    rules = Rules(
+        [tuple(c._replace(feature=for_rules[c.feature]) for c in rule) for rule in own], target
+    )
+    forest = grow_forest(genes.bins[:, for_forest], is_lncrna, seed)
+    model = ExpressionModel(profiles.tissues, edges, for_forest, forest, rules)
+    ranking = pl.DataFrame(
+        {"feature": profiles.names, "mrmr_score": scores, "relevance": relevance}
+    )[order].select(
+        "feature",
+        mrmr_rank=pl.int_range(1, pl.len() + 1),
+        maxrel_rank=pl.col("relevance").rank("ordinal", descending=True),
+        mrmr_score="mrmr_score",
+        relevance="relevance",
+    )
+    return Study(
+        ranking, selections, random_mccs, model, model.rule_table(profiles.rows, is_lncrna)
+    )

@@ -1,0 +1,1 @@
+"""Clues to what lncRNAs do."""

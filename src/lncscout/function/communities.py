@@ -1,0 +1,165 @@
+"""lncRNAs with like k-mer profiles, as in SEEKR (Kirk et al., Nat. Genet. 50:1474, 2018)."""
+
+import os
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lncscout.arrays import Floats, Longs
+from lncscout.errors import InputError, UsageError
+from lncscout.features.sample import Sample
+from lncscout.features.words import kmers_of, word_names
+from lncscout.io.fasta import read_fasta
+from lncscout.io.results import result_file
+from lncscout.io.source import StrPath
+from lncscout.sequence.batch import batch_of
+
+DEFAULT_K = 4
+_MAX_K = 6
+_MIN_RECORDS = 10
+_MAX_RECORDS = 300_000
+_LINKS = 15
+_WORDS_SHOWN = 5
+_CELLS_AT_ONCE = 20_000_000
+
+
+class Profiles(NamedTuple):
+    ids: pl.Series
+    scores: Floats  # of length one, so that a product is Pearson's r
+
+
+def kmer_profiles(path: StrPath, k: int, query: StrPath | None = None) -> list[Profiles]:
+    """Of the transcripts and any query. Frequencies are standardised among the former."""
+    if not 1 <= k <= _MAX_K:
+        raise UsageError(f"k must lie between 1 and {_MAX_K}")
+    groups = [
+        _frequencies(own, k) for own in (result_file(path, "lncrna.fa"), query) if own is not None
+    ]
+    if len(groups[0].ids) < _MIN_RECORDS:
+        raise InputError(str(path), f"k-mer profiles need {_MIN_RECORDS} or more transcripts")
+    mean, spread = groups[0].scores.mean(axis=0), groups[0].scores.std(axis=0).clip(1e-9)
+    for _, scores in groups:
+        scores -= mean
+        scores /= spread
+        np.arcsinh(scores, out=scores)  # or one repeat would decide a whole profile
+        scores -= scores.mean(axis=1, keepdims=True)
+        scores /= np.linalg.norm(scores, axis=1, keepdims=True).clip(1e-9)
+    return groups
+
+
+def _frequencies(path: StrPath, k: int) -> Profiles:
+    titles, sequences = zip(*read_fasta(path), strict=True)
+    ids = pl.Series([title.split()[0] for title in titles])
+    if len(ids) > _MAX_RECORDS:
+        raise InputError(str(path), f"it is over the limit of {_MAX_RECORDS:,} transcripts")
+    if ids.is_duplicated().any():
+        raise InputError(str(path), f"duplicate ID {ids.filter(ids.is_duplicated())[0]!r}")
+    rows, step = np.empty((len(ids), 4**k), np.float32), 2000
+    for first in range(0, len(ids), step):
+        sample = Sample(batch_of(sequences[first : first + step]))
+        rows[first : first + step] = kmers_of(sample, k).counts(sample.whole)
+    if not (totals := rows.sum(axis=1, keepdims=True)).all():
+        raise InputError(
+            str(path), f"{ids[int(totals.argmin())]!r} has no {k} known bases in a row"
+        )
+    rows /= totals
+    return Profiles(ids, rows)
+
+
+def most_alike(queries: Floats, targets: Floats, count: int, selves: Longs) -> tuple[Longs, Floats]:
+    """Each query's best targets, the best first, and their correlations. `selves` are left out."""
+    count, step = min(count, len(targets) - 1), max(_CELLS_AT_ONCE // len(targets), 1)
+    best, values = (
+        np.empty((len(queries), count), np.int64),
+        np.empty((len(queries), count), np.float32),
+    )
+    for first in range(0, len(queries), step):
+        own = slice(first, first + step)
+        correlations = queries[own] @ targets.T
+        rows = np.flatnonzero(selves[own] >= 0)
+        correlations[rows, selves[own][rows]] = -2
+        unordered = np.argpartition(correlations, -count, axis=1)[:, -count:]
+        found = np.take_along_axis(correlations, unordered, axis=1)
+        order = np.argsort(-found, axis=1)
+        best[own], values[own] = (np.take_along_axis(x, order, axis=1) for x in (unordered, found))
+    return best, values
+
+
+def similar_transcripts(
+    transcripts: StrPath, query: StrPath, *, k: int = DEFAULT_K, top: int = 20
+) -> pl.DataFrame:
+    """The `top` transcripts most like each query.
+
+    Args:
+        transcripts: FASTA, or a folder from `discover`.
+        query: FASTA, or the ID of one of the transcripts.
+    """
+    if top < 1:
+        raise UsageError("top must be 1 or more")
+    is_file = os.path.exists(query)
+    targets, *others = kmer_profiles(transcripts, k, query if is_file else None)
+    if is_file:
+        (queries,), selves = others, np.full(len(others[0].ids), -1)
+    elif (row := targets.ids.index_of(os.fspath(query))) is not None:
+        queries, selves = Profiles(targets.ids[[row]], targets.scores[[row]]), np.array([row])
+    else:
+        raise InputError(os.fspath(query), f"this is neither a file nor an ID in {transcripts}")
+    best, values = most_alike(queries.scores, targets.scores, top, selves)
+    own, rank = np.indices(best.shape).reshape(2, -1)
+    columns = {
+        "query": queries.ids.gather(own),
+        "rank": rank + 1,
+        "id": targets.ids.gather(best.ravel()),
+    }
+    return pl.DataFrame(columns | {"r": values.ravel().astype(float).round(4)})
+
+
+def kmer_communities(
+    transcripts: StrPath, *, k: int = DEFAULT_K, resolution: float = 1.0, seed: int = 1
+) -> pl.DataFrame:
+    """Each transcript's community, numbered from the largest, and that community's typical k-mers.
+
+    Args:
+        transcripts: FASTA, or a folder from `discover`.
+        resolution: Higher gives more and smaller communities.
+    """
+    import networkx
+
+    if not resolution > 0:
+        raise UsageError("the resolution must be above 0")
+    ((ids, scores),) = kmer_profiles(transcripts, k)
+    best, values = most_alike(scores, scores, _LINKS, np.arange(len(ids)))
+    graph = networkx.empty_graph(len(ids))
+    is_link = values > 0
+    graph.add_weighted_edges_from(
+        zip(
+            is_link.nonzero()[0].tolist(),
+            best[is_link].tolist(),
+            values[is_link].tolist(),
+            strict=True,
+        )
+    )
+    groups = networkx.community.louvain_communities(graph, resolution=resolution, seed=seed)
+    numbers, fits, words, names = (
+        np.empty(len(ids), int),
+        np.empty(len(ids)),
+        [],
+        np.array(word_names(k)),
+    )
+    for number, members in enumerate(sorted(map(sorted, groups), key=len, reverse=True)):
+        centre = scores[members].mean(axis=0)
+        numbers[members], fits[members] = (
+            number,
+            scores[members] @ centre / (np.linalg.norm(centre) or 1),
+        )
+        words.append(",".join(names[np.argsort(-centre)[:_WORDS_SHOWN]]))
+    return pl.DataFrame(
+        {
+            "id": ids,
+            "community": numbers + 1,
+            "community_size": np.bincount(numbers)[numbers],
+            "r_to_community": fits.round(4),
+            "community_kmers": pl.Series(words).gather(numbers),
+        }
+    )

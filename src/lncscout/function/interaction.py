@@ -1,0 +1,270 @@
+"""Whether an RNA and a protein bind, learned from users' pairs, after LncADeep."""
+
+import logging
+import os
+from collections.abc import Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from lncscout.arrays import Flags, Floats, Longs
+from lncscout.errors import InputError, UsageError
+from lncscout.features.residues import AMINO_ACIDS
+from lncscout.function.molecules import (
+    Molecules,
+    protein_features,
+    read_molecules,
+    rna_features,
+    words_of,
+)
+from lncscout.genome.intervals import ranges
+from lncscout.io.lines import reject
+from lncscout.io.outputs import open_outputs
+from lncscout.io.results import result_file
+from lncscout.io.sheets import Sheet, plain
+from lncscout.io.source import StrPath
+from lncscout.io.tables import read_cells
+from lncscout.models import analysis_file
+from lncscout.models.learners import BoostedTrees, Examples
+from lncscout.models.learners.base import Arrays
+from lncscout.models.metrics import curve, rates
+from lncscout.parallel import map_in_order, thread_count
+from lncscout.training.families import linked_groups, similar_pairs
+
+_LEARNER = BoostedTrees(trees=100, depth=5, rate=0.1)
+_FOLDS = 3
+_MIN_PAIRS = 20  # of each class
+_MAX_PAIRS = 20_000_000
+_PAIRS_AT_ONCE = 5000
+_RNA, _PROTEIN = ("rna", "lncrna", "rnaid", "transcript"), ("protein", "proteinid", "rbp")
+_LABELS = {
+    "1": True,
+    "true": True,
+    "yes": True,
+    "0": False,
+    "-1": False,
+    "false": False,
+    "no": False,
+}
+log = logging.getLogger("lncscout")
+
+
+class Features(NamedTuple):
+    rnas: Floats
+    proteins: Floats
+
+    def of(self, pairs: pl.DataFrame) -> Floats:
+        return np.hstack([self.rnas[pairs["rna"]], self.proteins[pairs["protein"]]])
+
+
+def train_interactions(
+    output: StrPath,
+    *,
+    rnas: StrPath,
+    proteins: StrPath,
+    pairs: StrPath,
+    seed: int = 1,
+    threads: int | None = None,
+) -> dict[str, Any]:
+    """Learn from known pairs, write the model, and return how well it does on held-out ones.
+
+    Args:
+        rnas: FASTA, or a folder from `discover`.
+        pairs: A table of `rna`, `protein` and `label`. Without negatives, pairs are reshuffled.
+    """
+    threads, rng = thread_count(threads), np.random.default_rng(seed)
+    with open_outputs(
+        {"model": output}, [result_file(rnas, "lncrna.fa"), proteins, pairs]
+    ) as outputs:
+        known_rnas, known_proteins = (
+            read_molecules(result_file(rnas, "lncrna.fa"), True),
+            read_molecules(proteins, False),
+        )
+        table = _with_negatives(
+            _read_pairs(pairs, known_rnas, known_proteins), os.fspath(pairs), rng
+        )
+        features, binds = _features(known_rnas, known_proteins, threads), table["label"].to_numpy()
+        rows, width = features.of(table), features.rnas.shape[1]
+        by_rna = _unrelated_folds(list(known_rnas.values()), "ACGT", 12, table["rna"].to_numpy())
+        by_protein = _unrelated_folds(
+            list(known_proteins.values()), AMINO_ACIDS, 5, table["protein"].to_numpy()
+        )
+        unseen = [
+            ((by_rna != i) & (by_protein != j), (by_rna == i) & (by_protein == j))
+            for i, j in product(range(_FOLDS), repeat=2)
+        ]
+        dealt = rng.permutation(len(table)) % _FOLDS
+        random = [(dealt != i, dealt == i) for i in range(_FOLDS)]
+        trials = {
+            "unseen_rnas_and_proteins": (rows, unseen),
+            "random_pairs": (rows, random),
+            "random_pairs_rna_alone": (rows[:, :width], random),
+            "random_pairs_protein_alone": (rows[:, width:], random),
+        }
+        validation = {
+            name: _validate(*trial, binds, seed, threads) for name, trial in trials.items()
+        }
+        summary = {
+            "binding": int(binds.sum()),
+            "not_binding": int((~binds).sum()),
+            "validation": validation,
+            "seed": seed,
+        }
+        outputs["model"].write(
+            analysis_file.serialise("interaction", summary, _fit(rows, binds, seed, threads))
+        )
+    return summary
+
+
+def predict_interactions(
+    model: StrPath,
+    *,
+    rnas: StrPath,
+    proteins: StrPath,
+    pairs: StrPath | None = None,
+    threads: int | None = None,
+) -> pl.DataFrame:
+    """The probability of binding for these `pairs`, or for every RNA with every protein."""
+    threads = thread_count(threads)
+    with analysis_file.open_analysis(model, "interaction") as (_, arrays):
+        _LEARNER.predict(arrays, np.zeros((1, _width()), np.float32))
+    known_rnas, known_proteins = (
+        read_molecules(result_file(rnas, "lncrna.fa"), True),
+        read_molecules(proteins, False),
+    )
+    if pairs is not None:
+        table = _read_pairs(pairs, known_rnas, known_proteins)
+    elif len(known_rnas) * len(known_proteins) > _MAX_PAIRS:
+        raise UsageError(
+            f"that is over the limit of {_MAX_PAIRS:,} pairs; choose some with --pairs"
+        )
+    else:
+        rna, protein = np.indices((len(known_rnas), len(known_proteins)), np.int32).reshape(2, -1)
+        table = pl.DataFrame({"rna": rna, "protein": protein})
+    features = _features(known_rnas, known_proteins, threads)
+    chances = map_in_order(
+        lambda part: _LEARNER.predict(arrays, features.of(part)),
+        table.iter_slices(_PAIRS_AT_ONCE),
+        threads,
+    )
+    return pl.DataFrame(
+        {
+            "rna": pl.Series(list(known_rnas)).gather(table["rna"]),
+            "protein": pl.Series(list(known_proteins)).gather(table["protein"]),
+            "probability": np.concatenate([[], *chances]).round(4),
+        }
+    )
+
+
+def _features(rnas: Molecules, proteins: Molecules, threads: int) -> Features:
+    return Features(
+        rna_features(list(rnas.values()), threads), protein_features(list(proteins.values()))
+    )
+
+
+def _width() -> int:
+    return int(sum(part.shape[1] for part in _features({"": b"A"}, {"": b"A"}, 1)))
+
+
+def _read_pairs(path: StrPath, rnas: Molecules, proteins: Molecules) -> pl.DataFrame:
+    """`rna` and `protein` as row numbers, and `label`."""
+
+    def is_header(names: set[str]) -> bool:
+        return all(not {*map(plain, names)}.isdisjoint(headings) for headings in (_RNA, _PROTEIN))
+
+    sheet = Sheet(read_cells(path, is_header, "the columns rna and protein"))
+    labels = (
+        sheet.required("label") if any(sheet.optional("label")) else ["1"] * len(sheet.cells.lines)
+    )
+    given = {
+        "rna_id": sheet.required(*_RNA),
+        "protein_id": sheet.required(*_PROTEIN),
+        "text": labels,
+    }
+    table = pl.DataFrame(given, dict.fromkeys(given, pl.String)).with_columns(
+        line=sheet.cells.lines
+    )
+    for name, known in (("rna", rnas), ("protein", proteins)):
+        numbers = pl.col(f"{name}_id").replace_strict(
+            list(known), range(len(known)), default=None, return_dtype=pl.Int64
+        )
+        table = table.with_columns(numbers.alias(name))
+        reject(
+            sheet.cells.source,
+            table,
+            pl.col(name).is_null(),
+            f"there is no {name} sequence {{{name}_id!r}}",
+        )
+    word = pl.col("text").str.to_lowercase().str.strip_suffix(".0")
+    table = table.with_columns(label=word.replace_strict(_LABELS, default=None))
+    reject(sheet.cells.source, table, pl.col("label").is_null(), "the label {text!r} is not 1 or 0")
+    return table.select("rna", "protein", "label")
+
+
+def _with_negatives(pairs: pl.DataFrame, source: str, rng: np.random.Generator) -> pl.DataFrame:
+    """Reshuffling keeps each molecule's number of pairs, so that alone cannot give a label away."""
+    if pairs["label"].all():
+        shuffled = pairs.with_columns(
+            pairs["protein"].gather(rng.permutation(len(pairs))), label=False
+        )
+        negatives = shuffled.join(pairs, ["rna", "protein"], "anti", maintain_order="left")
+        log.info(f"No pair is labelled 0, so {len(negatives):,} reshuffled pairs stand in")
+        pairs = pl.concat([pairs, negatives])
+    if np.bincount(pairs["label"].to_numpy(), minlength=2).min() < _MIN_PAIRS:
+        raise InputError(
+            source,
+            f"too little data: {_MIN_PAIRS} pairs of each label are needed",
+        )
+    return pairs
+
+
+def _unrelated_folds(
+    sequences: list[bytes], alphabet: Sequence[str], size: int, molecules: Longs
+) -> Longs:
+    """Each pair's fold. Molecules that share a quarter of their words are in the same one."""
+    firsts: dict[bytes, int] = {}
+    same = [(i, firsts.setdefault(sequence, i)) for i, sequence in enumerate(sequences)]
+    words, spans = words_of(list(firsts), alphabet, size)
+    owners, places = ranges(spans.starts, (spans.lengths - size + 1).clip(0))
+    kmers = pl.DataFrame(
+        {"record": np.array(list(firsts.values()))[owners], "kmer": words.numbers[places]}
+    )
+    groups = linked_groups(
+        similar_pairs(kmers.filter(pl.col("kmer") >= 0).unique()), same, len(sequences)
+    )[molecules]
+    sizes, loads = np.bincount(groups), np.zeros(_FOLDS)
+    folds = np.empty(len(sizes), np.int64)
+    for group in np.argsort(-sizes, kind="stable"):
+        folds[group] = loads.argmin()
+        loads[folds[group]] += sizes[group]
+    return folds[groups]
+
+
+def _fit(rows: Floats, binds: Flags, seed: int, threads: int) -> Arrays:
+    folds, rng = np.zeros(len(binds), np.int64), np.random.default_rng(seed)
+    return _LEARNER.fit(Examples(rows, binds, folds, (), rng, threads))
+
+
+def _validate(
+    rows: Floats, splits: list[tuple[Flags, Flags]], binds: Flags, seed: int, threads: int
+) -> dict[str, float] | None:
+    """None if the pairs that can be held out are all of one class."""
+    chances = np.full(len(binds), np.nan)
+
+    def run(split: tuple[Flags, Flags]) -> None:
+        known, held = split
+        if held.any() and len(np.unique(binds[known])) == 2:
+            chances[held] = _LEARNER.predict(_fit(rows[known], binds[known], seed, 1), rows[held])
+
+    list(map_in_order(run, splits, threads))
+    truth, scores = binds[~np.isnan(chances)], chances[~np.isnan(chances)]
+    if len(np.unique(truth)) < 2:
+        return None
+    found = rates(
+        (scores[truth] >= 0.5).sum(), truth.sum(), (scores[~truth] >= 0.5).sum(), (~truth).sum()
+    )
+    return {"pairs": len(truth), "auc": curve(truth, scores).auc} | {
+        name: float(found[name]) for name in ("accuracy", "mcc")
+    }
