@@ -86,7 +86,8 @@ _add(
     "Wang et al. 2019, Bioinformatics 35:2949",
     ["orf_gc"],
     learners.StopCodonCurves(),
-    "The two cubics are refitted, and held constant beyond the GC contents of the training data. "
+    "The two cubics are fitted together, for the likelihood of the labels and not of the lengths.",
+    "They are held constant beyond the GC contents of the training data. "
     "That replaces LGC's rule that ORFs under 34.5% GC are non-coding.",
     "The likelihood ratio is calibrated to a probability. The block `lgc_score` has LGC's own.",
 )

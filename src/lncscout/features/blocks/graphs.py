@@ -115,7 +115,7 @@ def _describe(links: Words, present: np.uint64, degrees: Longs, found: Floats) -
     found[7] = (2 * ends * products - squares**2) / spread if spread else 0.0
     found[8] = wedges - 2 * corners // 3
     # Connected sets of four, by inclusion and exclusion over the six shapes that they contain.
-    found[9] = chains + stars - tails // 2 - 3 * cycles // 4 + 2 * diamonds - 6 * cliques
+    found[9] = chains + stars - tails - 3 * cycles // 4 + 2 * diamonds - 6 * cliques
 
 
 @kernel

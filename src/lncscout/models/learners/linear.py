@@ -10,7 +10,8 @@ from lncscout.models.learners.base import Arrays, Examples, Learner, fit_scaling
 from lncscout.models.metrics import logistic
 
 _GC_RANGE = (0.005, 0.995)  # quantiles; a cubic means nothing beyond its data
-_GC_BINS = 100
+_FIRST_GUESS = np.log([0.003] * 4 + [0.03] * 4)  # stops a codon, at four GC contents in each class
+_PULL = 5.0  # towards that guess, in examples
 
 
 def fit_logistic(values: np.ndarray, examples: Examples, penalty: float = 0.01) -> Doubles:
@@ -45,30 +46,30 @@ class StopCodonCurves(Learner):
     """For the block `orf_gc`: the chance of a stop codon is a cubic in GC content, by class."""
 
     summary = "likelihood ratio of ORF lengths"
-    is_quick = True
 
     def fit(self, examples: Examples) -> Arrays:
-        codons, gc = examples.rows[:, ::2], examples.rows[:, 1::2]
-        bounds = np.quantile(gc[codons > 0], _GC_RANGE) if codons.any() else np.array([0.0, 1.0])
-        curves = [
-            _fit_curve(codons[own], gc[own].clip(*bounds))
-            for own in (examples.coding, ~examples.coding)
-        ]
-        arrays = {"curves": np.array(curves), "bounds": bounds}
+        """Both cubics together maximise the likelihood of the labels."""
+        from scipy.optimize import minimize
+
+        gc = examples.rows[:, 1::2][examples.rows[:, ::2] > 0]
+        low, high = np.quantile(gc, _GC_RANGE) if len(gc) else (0, 1)
+        bounds = np.array([low, high + 0.01], float)
+        through_knots = np.linalg.inv(np.vander(np.linspace(*bounds, 4)))
+        signs, weights = np.where(examples.coding, -1, 1), examples.weights / len(examples)
+
+        def arrays_of(log_rates: Doubles) -> dict[str, np.ndarray]:
+            return {"curves": np.exp(log_rates).reshape(2, 4) @ through_knots.T, "bounds": bounds}
+
+        def loss(log_rates: Doubles) -> float:
+            odds = _evidence(arrays_of(log_rates), examples.rows)[:, 0]
+            drift = _PULL * ((log_rates - _FIRST_GUESS) ** 2).sum() / len(examples)
+            return float(weights @ np.logaddexp(0, signs * odds) + drift)
+
+        arrays = arrays_of(minimize(loss, _FIRST_GUESS, method="L-BFGS-B", tol=1e-6).x)
         return arrays | {"calibration": fit_logistic(_evidence(arrays, examples.rows), examples)}
 
     def predict(self, arrays: Arrays, rows: Floats) -> Doubles:
         return apply_logistic(arrays["calibration"], _evidence(arrays, rows)) * (rows[:, 0] > 0)
-
-
-def _fit_curve(codons: Floats, gc: Floats) -> Doubles:
-    """Weighted least squares through the maximum-likelihood stop rate of each GC bin."""
-    bins = (gc[codons > 0] * _GC_BINS).astype(int)
-    orfs, trials = np.bincount(bins), np.bincount(bins, codons[codons > 0] + 1)
-    used = np.flatnonzero(orfs)
-    weights = np.sqrt(orfs[used])
-    powers = np.vander((used + 0.5) / _GC_BINS, 4) * weights[:, None]
-    return np.asarray(np.linalg.lstsq(powers, orfs[used] / trials[used] * weights, 1e-6)[0])
 
 
 def _evidence(arrays: Arrays, rows: Floats) -> Doubles:
