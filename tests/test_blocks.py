@@ -204,6 +204,17 @@ def test_peptides():
     check("amino_acids,edp,chemistry,peptide_classes", definition)
 
 
+@given(inputs)
+def test_isoelectric_points_and_phases(sequences):
+    def definition(text):
+        own = "".join(RESIDUE.get(codon, "*") for codon in words(longest(text)[1], 3, 3))
+        own, phases = own.replace("*", ""), [text[phase::3].replace("N", "") for phase in range(3)]
+        shares = (phase.count(base) / max(len(phase), 1) for phase in phases for base in "ACGT")
+        return [ProteinAnalysis(own).isoelectric_point() if own else 0, *shares]
+
+    check("isoelectric_point,phases", definition, [*sequences, "ATGGATNNNTAA", "AAC" * 2500])
+
+
 def test_codon_bias(tables):
     usage = dict(zip(CODONS, tables["codon_usage"].tolist(), strict=True))
     families = [[c for c in SENSE if RESIDUE[c] == r] for r in sorted({*map(RESIDUE.get, SENSE)})]

@@ -6,7 +6,6 @@ import numpy as np
 
 from lncscout.arrays import Bytes, Doubles, Longs
 from lncscout.jit import kernel
-from lncscout.sequence.alphabet import BASE_OF_LETTER
 from lncscout.sequence.batch import Batch
 
 
@@ -22,6 +21,8 @@ def _table(text: str) -> Doubles:
     return np.array(text.split(), float).reshape(4, 11)
 
 
+# Three counters of ten bits share a word, so that the counting vectorises.
+_PHASE_UNITS = np.tile(1 << np.array([0, 10, 20], np.int32), 1023)
 _POSITION_BOUNDS = (1.9, 1.8, 1.7, 1.6, 1.5, 1.4, 1.3, 1.2, 1.1)
 CPAT = FickettTables(
     _table("""
@@ -81,7 +82,18 @@ def score_counts(counts: Longs, tables: FickettTables) -> Doubles:
 @kernel
 def _count_by_phase(letters: Bytes, starts: Longs, ends: Longs, counts: Longs) -> None:
     for span in range(len(counts)):
-        phase = 0
-        for letter in letters[starts[span] : ends[span]]:
-            counts[span, np.uint64(phase), BASE_OF_LETTER[letter]] += 1
-            phase = 0 if phase == 2 else phase + 1
+        own = letters[starts[span] : ends[span]]
+        for first in range(0, len(own), len(_PHASE_UNITS)):
+            chunk = own[first : first + len(_PHASE_UNITS)]
+            a = c = g = t = np.int32(0)
+            for i in range(len(chunk)):
+                upper, unit = np.uint8(chunk[i] & 0xDF), _PHASE_UNITS[i]
+                a = np.int32(a + unit * (upper == 65))
+                c = np.int32(c + unit * (upper == 67))
+                g = np.int32(g + unit * (upper == 71))
+                t = np.int32(t + unit * ((upper == 84) | (upper == 85)))
+            for phase in range(3):
+                counts[span, phase, 4] += (len(chunk) + 2 - phase) // 3
+                for base, packed in enumerate((a, c, g, t)):
+                    counts[span, phase, base] += packed >> 10 * phase & 1023
+                    counts[span, phase, 4] -= packed >> 10 * phase & 1023

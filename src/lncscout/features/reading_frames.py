@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from lncscout.arrays import Bytes, Flags, Floats, Longs
+from lncscout.arrays import Bytes, Flags, Floats, Ints, Longs
+from lncscout.features.orfs import find_signals
 from lncscout.features.sample import Sample, Spans, codons_of, shared
 from lncscout.features.words import Words
-from lncscout.jit import kernel, subkernel
-from lncscout.sequence.alphabet import AMBIGUOUS_CODON, ATG, STOPS, is_stop
+from lncscout.jit import as_int, kernel, subkernel
+from lncscout.sequence.alphabet import AMBIGUOUS_CODON, ATG, STOPS
 
 # Which ORFs may run off a record's end. Combine them with `|`.
 COMPLETE, NO_STOP, NO_START, NO_ENDS = 0, 1, 2, 4
+_CLOSED = 1 << 40
 
 
 @shared
@@ -18,10 +20,11 @@ def ranked_orfs(sample: Sample, allowed: int, top: int, ties_by_frame: bool) -> 
 
     Of equally long ones the earlier comes first, or with `ties_by_frame` that in the lower frame.
     """
-    starts = np.tile(sample.whole.starts, (top, 1))
-    ends = starts.copy()
-    _rank(codons_of(sample), sample.batch.offsets, allowed, ties_by_frame, starts, ends)
-    return [Spans(*bounds) for bounds in zip(starts, ends, strict=True)]
+    starts, ends = np.zeros((2, len(sample), top), np.int64)
+    signals = np.empty(sample.lengths.max(initial=0) + 1, np.int32)
+    _rank(codons_of(sample), sample.batch.offsets, allowed, ties_by_frame, signals, starts, ends)
+    origins = sample.whole.starts
+    return [Spans(origins + starts[:, rank], origins + ends[:, rank]) for rank in range(top)]
 
 
 def longest_orf(sample: Sample, allowed: int = NO_STOP) -> Spans:
@@ -39,13 +42,8 @@ def flanks(sample: Sample, orfs: Spans) -> tuple[Spans, Spans]:
     return Spans(whole.starts, orfs.starts), utr3
 
 
-def codon_words(sample: Sample) -> Words:
-    """Kind 64 is any ambiguous codon."""
-    return Words(codons_of(sample).astype(np.int32), 3, AMBIGUOUS_CODON + 1)
-
-
 def codon_counts(sample: Sample, spans: Spans) -> Floats:
-    return codon_words(sample).counts(spans, 3)[:, :AMBIGUOUS_CODON]
+    return Words(codons_of(sample), 3, AMBIGUOUS_CODON + 1).counts(spans, 3)[:, :AMBIGUOUS_CODON]
 
 
 @shared
@@ -56,8 +54,10 @@ def orf_codon_counts(sample: Sample) -> Floats:
 @subkernel
 def _insert(start: int, end: int, ties_by_frame: bool, starts: Longs, ends: Longs) -> None:
     for rank in range(len(starts) - 1, -1, -1):
-        gain = end - start - (ends[rank] - starts[rank])
-        if gain < 0 or (gain == 0 and (ties_by_frame or start >= starts[rank])):
+        gain, lead = end - start - (ends[rank] - starts[rank]), starts[rank] - start
+        if gain == 0 and ties_by_frame and starts[rank] % 3 != start % 3:
+            lead = starts[rank] % 3 - start % 3
+        if gain < 0 or (gain == 0 and lead <= 0):
             return
         if rank + 1 < len(starts):
             starts[rank + 1], ends[rank + 1] = starts[rank], ends[rank]
@@ -66,22 +66,32 @@ def _insert(start: int, end: int, ties_by_frame: bool, starts: Longs, ends: Long
 
 @kernel
 def _rank(
-    codons: Bytes, offsets: Longs, allowed: int, ties_by_frame: bool, starts: Longs, ends: Longs
+    codons: Bytes,
+    offsets: Longs,
+    allowed: int,
+    ties_by_frame: bool,
+    signals: Ints,
+    starts: Longs,
+    ends: Longs,
 ) -> None:
-    for record in range(len(offsets) - 1):
-        own_starts, own_ends = starts[:, record], ends[:, record]
-        limit = offsets[record + 1] - 2
-        for edge in range(offsets[record], offsets[record] + 3):
-            opened, is_first, i = -1, True, edge
-            while i < limit:
-                codon = codons[np.uint64(i)]
-                opened = i if (codon == ATG) & (opened < 0) else opened
-                i += 3
-                if is_stop(codon):
-                    start = edge if is_first and allowed & NO_START else opened
-                    if start >= 0:
-                        _insert(start, i, ties_by_frame, own_starts, own_ends)
-                    opened, is_first = -1, False
-            start = edge if is_first and allowed & NO_ENDS else opened
-            if start >= 0 and allowed & NO_STOP:
-                _insert(start, i, ties_by_frame, own_starts, own_ends)
+    """Bounds count from each record's start. Only a new long ORF takes a branch."""
+    opened = np.empty(3, np.int64)
+    for record in range(len(starts)):
+        size = offsets[record + 1] - offsets[record]
+        own = codons[offsets[record] : offsets[record] + max(size - 2, 0)]
+        own_starts, own_ends, shortest = starts[record], ends[record], 1
+        for frame in range(3):
+            opened[frame] = frame if allowed & NO_START else _CLOSED
+        for at in signals[: find_signals(own, signals)]:
+            frame = as_int(np.uint32(at) % np.uint32(3))
+            start, stops = opened[frame], own[np.uint32(at)] != ATG
+            opened[frame] = _CLOSED if stops else min(start, at)
+            if (at + 3 - start) * stops >= shortest:
+                _insert(start, at + 3, ties_by_frame, own_starts, own_ends)
+                shortest = max(own_ends[-1] - own_starts[-1], 1)
+        for frame in range(3 if allowed & NO_STOP else 0):
+            start, end = opened[frame], size - (size - frame) % 3
+            while not allowed & NO_ENDS and start < len(own) and own[start] != ATG:
+                start += 3
+            if start < end:
+                _insert(start, end, ties_by_frame, own_starts, own_ends)

@@ -13,7 +13,7 @@ _CHUNK = 4096  # positions that stay in the fastest cache while each letter is a
 
 
 class Words(NamedTuple):
-    numbers: Ints  # of the word that starts at each position; -1 if it has an unknown letter
+    numbers: np.ndarray  # of the word that starts at each position; -1 if a letter is unknown
     size: int  # in positions
     kinds: int
 

@@ -9,7 +9,7 @@ from lncscout.features.reading_frames import (
     COMPLETE,
     NO_START,
     NO_STOP,
-    codon_words,
+    codon_counts,
     flanks,
     has_stop,
     longest_orf,
@@ -55,8 +55,8 @@ def all_orfs(sample: Sample) -> tuple[np.ndarray, ...]:
 @block("stops", ["stop_count", "stop_frequency", "stop_count_sd", "stop_frequency_sd"])
 def stops(sample: Sample) -> tuple[np.ndarray, ...]:
     """Stop codons in all frames, and their standard deviation between the frames."""
-    (starts, ends), words = sample.whole, codon_words(sample)
-    frames = (words.counts(Spans(starts + frame, ends), 3) for frame in range(3))
+    starts, ends = sample.whole
+    frames = (codon_counts(sample, Spans(starts + frame, ends)) for frame in range(3))
     counts = np.array([frame[:, STOPS].sum(axis=1) for frame in frames], float)
     total, spread = counts.sum(axis=0), counts.std(axis=0)
     return total, ratio(total, sample.lengths), spread, ratio(3 * spread, sample.lengths)

@@ -5,13 +5,17 @@ import numpy as np
 from lncscout.arrays import Doubles, Floats
 from lncscout.features import residues
 from lncscout.features.block import block
-from lncscout.features.isoelectric import isoelectric_points
-from lncscout.features.reading_frames import longest_orf, orf_codon_counts
-from lncscout.features.residues import AMINO_ACIDS, MEANINGS, peptides_of
-from lncscout.features.sample import Sample
+from lncscout.features.isoelectric import CHARGED, balance_charges
+from lncscout.features.reading_frames import has_stop, longest_orf, orf_codon_counts
+from lncscout.features.residues import AMINO_ACIDS, MEANINGS
+from lncscout.features.sample import Sample, codons_of
 from lncscout.features.words import codon_pairs_of, entropy_density, entropy_terms, frequencies
+from lncscout.sequence.alphabet import AMBIGUOUS_CODON
+from lncscout.sequence.genetic_code import genetic_code
 
 _LENGTH_CLASSES = (20, 40, 80)
+_LETTERS = genetic_code(1).residues
+_CHARGED = [AMINO_ACIDS.index(residue) for residue in CHARGED.decode()]
 _WATER = 18.0153
 
 
@@ -22,8 +26,14 @@ def _residue_counts(sample: Sample) -> Doubles:
 @block("peptide", ["peptide_length", "isoelectric_point"])
 def peptide(sample: Sample) -> tuple[np.ndarray, ...]:
     """CPC2's peptide length, which counts the stop, and its isoelectric point."""
-    orfs = longest_orf(sample)
-    return orfs.lengths // 3, isoelectric_points(peptides_of(sample, orfs))
+    orfs, codons = longest_orf(sample), codons_of(sample)
+    lasts = (orfs.ends - 3 - 3 * has_stop(sample, orfs)).clip(orfs.starts)
+    for row in np.flatnonzero((codons[lasts] == AMBIGUOUS_CODON) & (orfs.lengths > 0)):
+        is_known = codons[orfs.starts[row] : lasts[row] : 3] != AMBIGUOUS_CODON
+        lasts[row] = orfs.starts[row] + 3 * np.flatnonzero(is_known)[-1]
+    ends = (_LETTERS[codons[own]] for own in (orfs.starts, lasts))
+    points = balance_charges(_residue_counts(sample)[:, _CHARGED], *ends)
+    return orfs.lengths // 3, points * (orfs.lengths > 0)
 
 
 @block("amino_acids", [f"residue_{residue}" for residue in AMINO_ACIDS])
