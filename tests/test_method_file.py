@@ -5,14 +5,49 @@ import numpy as np
 import pytest
 from conftest import TRANSCRIPTS, read_sequences
 from safetensors.numpy import save
+from scipy.special import expit
 
 from lncscout import ModelError
 from lncscout.features.sample import Sample
 from lncscout.methods import model as method_files
+from lncscout.methods.recipe import RECIPES
 from lncscout.models import storage
 from lncscout.sequence.batch import batch_of
 
 SEQUENCES = [text.encode() for text in read_sequences(TRANSCRIPTS).values()]
+PINNED_RESULTS = {
+    "cpat": [0.897, 0.134, 0.224],
+    "cpc2": [0.564, 0.051, 0.073],
+    "plek": [0.927, 0.28, 0.744],
+    "cnci": [0.99, 0.08, 0.064],
+    "cnit": [0.987, 0.077, 0.074],
+    "lgc": [0.733, 0.027, 0.033],
+    "feelnc": [0.772, 0.042, 0.17],
+    "portrait": [0.983, 0.054, 0.061],
+    "lncrnapred": [0.449, 0.056, 0.077],
+    "plit": [0.437, 0.031, 0.129],
+    "basinet": [0.816, 0.117, 0.809],
+    "predlnc-gfstack": [0.945, 0.025, 0.068],
+    "lncfinder": [0.561, 0.017, 0.051],
+    "lncfinder-ss": [0.84, 0.028, 0.099],
+    "linc-sf": [0.952, 0.132, 0.565],
+    "lncrna-mfdl": [0.985, 0.266, 0.031],
+    "deeplnc": [0.985, 0.078, 0.834],
+    "lncrnanet": [0.868, 0.027, 0.119],
+    "lncrna-mdeep": [0.973, 0.042, 0.077],
+}
+PINNED_COLUMNS = {
+    "cpc": 49713022,
+    "conc": 3526667440,
+    "plncpro": 4256824014,
+    "crema": 2558423571,
+    "lncrna-id": 871603476,
+    "lncadeep": 2354689033,
+    "lncadeep-partial": 1753317996,
+    "iseerna": 1990839074,
+    "lncrscan-svm": 1880831389,
+    "come": 3779465019,
+}
 
 
 def version_2_file(method, columns, arrays, **changes):
@@ -41,8 +76,8 @@ def cpat_file(table_shape=(2, 4096), coefficients=(-1e-4, 0.01, 1, 4, -5), **cha
     return version_2_file(**{"method": "cpat", "columns": columns, "arrays": arrays} | changes)
 
 
-def probabilities(path, count=4):
-    return method_files.load(path).probabilities(Sample(batch_of(SEQUENCES[:count])))
+def probabilities(path, records=range(4)):
+    return method_files.load(path).probabilities(Sample(batch_of([SEQUENCES[n] for n in records])))
 
 
 def test_a_version_2_model_keeps_its_results(write):
@@ -80,3 +115,25 @@ def test_each_kind_of_model_is_told_from_the_other(write):
         storage.load(write(cpat_file()))
     with pytest.raises(ModelError, match="not one of a method"):
         method_files.load(storage.DEFAULT_MODEL)
+
+
+def test_recipes_keep_their_columns():
+    """A user's model is refused if its recipe's columns change."""
+    for name, checksum in PINNED_COLUMNS.items():
+        assert zlib.crc32(" ".join(RECIPES[name].feature_set.columns).encode()) == checksum, name
+
+
+@pytest.mark.parametrize("method", PINNED_RESULTS)
+def test_a_bundled_model_keeps_its_results(method):
+    """Users' models of these methods rest on the same blocks and learners."""
+    found = probabilities(method_files.bundled_path(method), (0, 1, 5))
+    assert found == pytest.approx(PINNED_RESULTS[method], abs=2e-3)
+
+
+def test_learners_that_no_bundled_model_has_keep_their_results():
+    network = {"scaling": np.array([[1.0], [0.5]]), "layer0": np.array([[2.0], [-1.0]])}
+    arrays = {f"{member}.{name}": array for member in (0, 1) for name, array in network.items()}
+    stack = RECIPES["lncadeep-partial"].learner
+    found = stack.predict(arrays | {"stack": np.array([1, 2, -1.0])}, np.array([[3.0]]))
+    member = expit(2 * expit(2) - 1)
+    assert found == pytest.approx(expit(3 * np.log((member + 0.005) / (1.005 - member)) - 1))

@@ -75,7 +75,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="folder of SPECIES.CLASS.fa.gz files")
     parser.add_argument("methods", nargs="*", help="default: all that need no evidence")
     parser.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="default: the package")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%X")
     self_contained = [r for r in RECIPES.values() if set(r.needs) <= {"torch", "viennarna"}]
     train = trainer(options.corpus, Sources())

@@ -1,5 +1,7 @@
 """The methods and feature blocks that are there, as tables."""
 
+import textwrap
+
 import polars as pl
 
 from lncscout.features.block import BLOCKS
@@ -42,6 +44,10 @@ def list_blocks() -> pl.DataFrame:
     )
 
 
+def _bullet(text: str) -> str:
+    return textwrap.fill(f"- {text}", 100, subsequent_indent="  ", break_on_hyphens=False)
+
+
 def describe_method(name: str) -> str:
     """In Markdown."""
     recipe = find_recipe(name)
@@ -51,11 +57,12 @@ def describe_method(name: str) -> str:
         + f" ({len(recipe.feature_set.columns):,} columns)",
         "Learner": recipe.learner.summary,
         "Needs": _needs(recipe),
-        "Model": "bundled, trained by lncscout"
-        if is_bundled(recipe)
-        else f"`lncscout train --method {recipe.name}`",
+        "Model": "bundled" if is_bundled(recipe) else f"`lncscout train --method {recipe.name}`",
     }
-    lines = [f"## {recipe.name}", "", *(f"- {key}: {text}" for key, text in facts.items() if text)]
+    lines = [f"# {recipe.name}", ""]
+    if recipe.citation:
+        lines += ["A re-implementation, trained anew. It is not the authors' model.", ""]
+    lines += [_bullet(f"{key}: {text}") for key, text in facts.items() if text]
     if recipe.departures:
-        lines += ["", "Departures from the original:", "", *(f"- {d}" for d in recipe.departures)]
+        lines += ["", "Departures from the original:", "", *map(_bullet, recipe.departures)]
     return "\n".join([*lines, ""])

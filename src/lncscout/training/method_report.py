@@ -9,6 +9,7 @@ from lncscout.methods.fitting import HeldOut
 from lncscout.methods.recipe import Recipe
 from lncscout.models.metrics import curve
 
+_SET_ASIDE = "Any transcripts that were set aside are not counted, which flatters these figures."
 _STAND_INS = "The non-coding examples are not known lncRNAs, so these figures are optimistic."
 
 
@@ -30,7 +31,7 @@ def method_report(name: str, recipe: Recipe, summary: dict[str, Any], held_out: 
         "sequences. The stored model then learned from all ten.",
         f"It calls a transcript coding from a probability of {summary['cutoff']:g}: the median of "
         f"those folds' best cutoffs, with a weight of {summary['weight']:g} on sensitivity.",
-        *[_STAND_INS] * (summary["negatives"] != "lncrna"),
+        _SET_ASIDE if summary["negatives"] == "lncrna" else _STAND_INS,
     ]
     return render(
         f"lncscout model: {name}",

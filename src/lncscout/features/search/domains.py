@@ -33,11 +33,15 @@ def read_profiles(path: StrPath) -> list[Any]:
             raise source.error("the file does not hold HMMER 3 profiles, as Pfam-A.hmm does")
         for block in source.blocks(b"HMMER3/", "this profile is too long", source.skip_to(start)):
             try:
-                with HMMFile(io.BytesIO(block.text.rstrip() + b"\n")) as file:
-                    profiles += file
+                text = block.text.rstrip(b" \t\r\n\x1a") + b"\n"
+                with HMMFile(io.BytesIO(text)) as file:
+                    found = list(file)
+                if len(found) != text.count(b"HMMER3/"):  # the parser takes a cut for the end
+                    raise EOFError("it lacks its end")
             except (ValueError, EOFError) as error:
                 problem = f"a profile from here on is damaged or cut short ({error})"
                 raise source.error(problem, block.first_line) from error
+            profiles += found
         if not all(profile.alphabet.is_amino() for profile in profiles):
             raise source.error("these profiles are of nucleotides, not of proteins")
     return profiles

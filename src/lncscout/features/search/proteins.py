@@ -31,7 +31,7 @@ _FIELDS = {
 }
 _SCHEMA = dict(_FIELDS.values())
 _MIN_QUERY = 30
-_ALIKE = {27: 6, 28: 6, 29: 6, 30: 6, 31: 6, 15: 16, 32: 16, 33: 14}  # for codes that DIAMOND lacks
+_ALIKE = {27: 6, 28: 6, 29: 6, 30: 6, 31: 6, 15: 16, 32: 16, 33: 24}  # DIAMOND lacks these
 _TO_ACGTN = bytes(b if b in b"ACGT" else ord("N") for b in range(256))
 _COMMENT = re.compile(rb"^[;#].*", re.MULTILINE)
 _BEFORE_ID = re.compile(rb"^[ \t]*>[ \t]*", re.MULTILINE)

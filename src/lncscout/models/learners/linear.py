@@ -54,7 +54,7 @@ class StopCodonCurves(Learner):
         gc = examples.rows[:, 1::2][examples.rows[:, ::2] > 0]
         low, high = np.quantile(gc, _GC_RANGE) if len(gc) else (0, 1)
         bounds = np.array([low, high + 0.01], float)
-        through_knots = np.linalg.inv(np.vander(np.linspace(*bounds, 4)))
+        through_knots = np.linalg.inv(np.vander(np.linspace(bounds[0], bounds[1], 4)))
         signs, weights = np.where(examples.coding, -1, 1), examples.weights / len(examples)
 
         def arrays_of(log_rates: Doubles) -> dict[str, np.ndarray]:

@@ -20,6 +20,7 @@ Dropout = Callable[[Tensor], Tensor]
 
 _DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _BATCH = 64
+_RUN_BATCH = 32  # larger ones outgrow the cache
 _MIN_STEPS = 100
 _DROPOUT = 0.3
 _HEAD = 32
@@ -92,7 +93,7 @@ def _convolutional(weights: Weights, values: Tensor, symbols: Tensor, dropout: D
 def _recurrent_shapes(columns: int, sizes: tuple[int, ...]) -> Shapes:
     units = sizes[0]
     shapes = _layer("dense", 2 * units + _ORF_COLUMNS, _HEAD) | _layer("output", _HEAD, 1)
-    for depth, inputs in enumerate((15, units)):
+    for depth, inputs in enumerate((5, units)):
         shapes |= _layer(f"{depth}input", inputs, 4 * units) | _layer(
             f"{depth}state", units, 4 * units
         )
@@ -100,20 +101,17 @@ def _recurrent_shapes(columns: int, sizes: tuple[int, ...]) -> Shapes:
 
 
 def _recurrent(weights: Weights, values: Tensor, symbols: Tensor, dropout: Dropout) -> Tensor:
-    """Two LSTM layers that read three bases a step, averaged over the ORF and over everything."""
-    steps = symbols.shape[1] // 3 + 1
-    triplets = functional.pad(symbols, (0, 3 * steps - symbols.shape[1])).view(len(symbols), -1, 3)
-    units = weights["0state"].shape[1]
-    layers = torch.nn.LSTM(15, units, 2, batch_first=True, device="meta")
-    names = (name for name, _ in layers.named_parameters())
-    own = dict(
-        zip(names, (weights[f"{depth}{part}"] for depth in "01" for part in _LSTM), strict=True)
-    )
-    if any(own[name].shape != wanted.shape for name, wanted in layers.named_parameters()):
+    """Two LSTM layers that read base by base, averaged over the ORF and over everything."""
+    symbols = functional.pad(symbols, (0, 1))
+    layers = torch.nn.LSTM(5, weights["0state"].shape[1], 2, batch_first=True, device="meta")
+    shapes = {name: parameter.shape for name, parameter in layers.named_parameters()}
+    ours = (weights[f"{depth}{part}"] for depth in "01" for part in _LSTM)
+    own = dict(zip(shapes, ours, strict=True))
+    if any(own[name].shape != shape for name, shape in shapes.items()):
         raise ValueError("wrong shape")
-    states = torch.func.functional_call(layers, own, torch.cat(_WITH_MARK)[triplets].flatten(2))[0]
-    masks = torch.stack([triplets[:, :, 0] >= MARKED, triplets[:, :, 0] > 0], 1).float()
-    means = masks @ states / (masks.sum(2, keepdim=True) + 10)
+    states = torch.func.functional_call(layers, own, 3 * torch.cat(_WITH_MARK)[symbols])[0]
+    masks = torch.stack([symbols >= MARKED, symbols > 0], 1).float()
+    means = masks @ states / (masks.sum(2, keepdim=True) + 30)
     return _apply(weights, "dense", torch.cat([4 * means.flatten(1), values], 1)).relu()
 
 
@@ -133,9 +131,9 @@ class _Inputs:
         backwards = np.pad(self._symbols[:, ::-1] > 0, ((0, 0), (0, 1)), constant_values=True)
         self._lengths = self._symbols.shape[1] - backwards.argmax(axis=1)
 
-    def batches(self, order: Longs) -> list[Longs]:
+    def batches(self, order: Longs, size: int) -> list[Longs]:
         by_length = order[np.argsort(self._lengths[order], kind="stable")]
-        return np.array_split(by_length, -(-len(order) // _BATCH))
+        return np.array_split(by_length, -(-len(order) // size))
 
     def tensors(self, batch: Longs) -> tuple[Tensor, Tensor]:
         symbols = torch.from_numpy(self._symbols[batch, : self._lengths[batch].max()])
@@ -158,7 +156,7 @@ def train(name: str, sizes: tuple[int, ...], examples: Examples, epochs: int) ->
     while len(batches) < max(epochs * len(examples) // _BATCH, _MIN_STEPS):
         # Small pools keep a batch's lengths alike without making its classes alike.
         pools = np.array_split(rng.permutation(len(examples)), -(-len(examples) // (4 * _BATCH)))
-        epoch = [batch for pool in pools for batch in inputs.batches(pool)]
+        epoch = [batch for pool in pools for batch in inputs.batches(pool, _BATCH)]
         batches += [epoch[index] for index in rng.permutation(len(epoch))]
     optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.05)
     generator = torch.Generator(_DEVICE).manual_seed(examples.seed())
@@ -201,7 +199,7 @@ def run(name: str, arrays: Arrays, rows: Floats) -> tuple[Floats, Doubles]:
             if key != "scaling"
         }
         hidden = torch.empty(len(rows), weights["output"].shape[1], device=_DEVICE)
-        for batch in inputs.batches(np.arange(len(rows))):
+        for batch in inputs.batches(np.arange(len(rows)), _RUN_BATCH):
             hidden[batch] = architecture.hidden(weights, *inputs.tensors(batch), lambda own: own)
         odds = _apply(weights, "output", hidden)[:, 0]
         return hidden.cpu().numpy(), logistic(odds.cpu().numpy())

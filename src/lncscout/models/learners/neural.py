@@ -64,7 +64,7 @@ class RecurrentNetwork(Network):
     """For the block `marked_bases`."""
 
     units: int = 32
-    epochs: int = 6
+    epochs: int = 5
     architecture = "recurrent"
     summary = "stacked recurrent network"
 

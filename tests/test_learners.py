@@ -1,0 +1,120 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from lncscout.models import learners
+from lncscout.models.learners import Examples, forests
+from lncscout.models.learners.neural import ConvolutionalNetwork
+from lncscout.models.learners.selection import map_cells
+
+FOREST = learners.RandomForest(20)
+QUICK_SVM = learners.SupportVectorMachine(costs=(1,), gammas=(1,))
+SEARCH = learners.GeneticSearch(learners.Logistic(), sets=3, population=8, generations=4)
+
+
+def examples(count=600, seed=0):
+    """Columns 2 and 5 tell the classes apart; three records in four are coding."""
+    rng = np.random.default_rng(seed)
+    coding = rng.random(count) < 0.75
+    rows = rng.normal(size=(count, 8)).astype(np.float32)
+    rows[:, [2, 5]] += 2.5 * coding[:, None]
+    return Examples(rows, coding, np.arange(count) % 10, tuple("abcdefgh"), rng)
+
+
+def balanced_error(coding, chances):
+    return ((chances[coding] < 0.5).mean() + (chances[~coding] >= 0.5).mean()) / 2
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        learners.Logistic(),
+        learners.SupportVectorMachine(),
+        replace(QUICK_SVM, unit_range=True),
+        learners.DecisionTree(),
+        FOREST,
+        replace(FOREST, balanced=True),
+        learners.BoostedTrees(40),
+        learners.DeepBeliefNetwork(steps=1000),
+        learners.DeepStackingNetwork(steps=500),
+        learners.DenseNetwork(),
+        learners.Stack(learners.Logistic(), 3),
+        learners.Split(learners.Logistic(), "g", 0),
+        learners.MapSampled(FOREST, side=3, min_examples=50),
+        learners.Selected(FOREST, learners.Lasso()),
+        learners.Selected(FOREST, SEARCH),
+    ],
+    ids=lambda learner: learner.summary,
+)
+def test_a_learner_learns_and_repeats_itself(learner):
+    fitted, unseen = learner.fit(examples()), examples(2000, seed=1)
+    chances = learner.predict(fitted, unseen.rows)
+    assert balanced_error(unseen.coding, chances) < 0.1  # 0.04 is the least possible
+    again = learner.predict(learner.fit(examples()), unseen.rows[:50])
+    np.testing.assert_allclose(again, chances[:50], atol=1e-4)
+
+
+@pytest.mark.parametrize("selector", [learners.Lasso(), learners.BestByFScore(0, 2), SEARCH])
+def test_selection_finds_the_columns_that_matter(selector):
+    chosen = set(selector.choose(examples())[0].tolist())
+    assert {2, 5} <= chosen and len(chosen) < 7
+
+
+def test_the_map_keeps_clusters_apart():
+    points = np.random.default_rng(0).normal(size=(300, 2)) + 20 * (np.arange(300) % 3)[:, None]
+    cells = map_cells(points.astype(np.float32), 3)
+    assert all(len(set(np.flatnonzero(cells == cell) % 3)) == 1 for cell in set(cells))
+
+
+@pytest.mark.parametrize(
+    "network", [ConvolutionalNetwork(8), learners.RecurrentNetwork(8)], ids=["cnn", "rnn"]
+)
+def test_sequence_networks_read_order_and_ignore_padding(network):
+    own = examples(300)
+    rows = own.rng.integers(1, 5, (300, 62)).astype(np.float32)
+    rows[own.coding, 8:38] = [1, 2, 3] * 10
+    rows[~own.coding, 8:38] = [3, 2, 1] * 10
+    rows[np.arange(62) > own.rng.integers(40, 62, (300, 1))] = 0
+    fitted = network.fit(replace(own, rows=rows).take(np.arange(200)))
+    chances = network.predict(fitted, rows[200:])
+    assert balanced_error(own.coding[200:], chances) < 0.05
+    alone = [network.predict(fitted, row[None])[0] for row in rows[200:210]]
+    np.testing.assert_allclose(alone, chances[:10], atol=1e-4)
+
+
+def test_stored_trees_and_vectors_answer_as_scikit_learn_does():
+    known, unseen = examples(), examples(seed=1)
+    tree = DecisionTreeClassifier(min_samples_leaf=7).fit(known.rows, known.coding)
+    stored = forests._stored([forests._from_sklearn(tree)])
+    theirs = tree.predict_proba(unseen.rows)[:, 1]
+    np.testing.assert_allclose(FOREST.predict(stored, unseen.rows), theirs, atol=1 / 512)
+
+    fitted = QUICK_SVM.fit(known)
+    mean, factor = fitted["scaling"]
+    machine = SVC(gamma=fitted["gamma_and_offset"][0], class_weight="balanced")
+    margins = machine.fit((known.rows - mean) * factor, known.coding).decision_function(
+        (unseen.rows - mean) * factor
+    )
+    theirs = 1 / (1 + np.exp(-np.polyval(fitted["calibration"], margins)))
+    np.testing.assert_allclose(QUICK_SVM.predict(fitted, unseen.rows), theirs, atol=0.01)
+
+
+indices = st.lists(
+    st.sampled_from([-(2**31), -2, -1, 0, 1, 2, 7, 8, 2**31 - 1]), min_size=1, max_size=6
+)
+
+
+@given(indices, indices, indices)
+def test_no_tree_makes_the_kernel_stray_or_hang(roots, columns, jumps):
+    arrays = {"roots": roots, "columns": columns, "jumps": jumps, "values": [0.25] * 4}
+    try:
+        chances = FOREST.predict(arrays, examples(20).rows)
+    except ValueError as error:
+        assert "points outside" in str(error)
+    else:
+        assert (chances == 0.25).all()
