@@ -116,5 +116,5 @@ def _run(source: str, threads: int, command: str | Path, *arguments: str | Path)
     run = subprocess.run(words, capture_output=True, stdin=subprocess.DEVNULL)
     if run.returncode:
         last_words = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        problem = last_words.removeprefix("Error: ").partition(" Use the option")[0]
+        problem = last_words.rpartition("Error: ")[2].partition(" Use the option")[0]
         raise InputError(source, f"DIAMOND failed: {problem or 'no message'}")
