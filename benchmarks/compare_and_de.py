@@ -33,13 +33,16 @@ def agreement(folder: Path) -> None:
 
 
 def time_compare(folder: Path, copies: int, repeats: int) -> None:
-    """Copies of one chromosome, each under names of its own, make a genome."""
-    for name in ("query", "reference"):
+    """Copies of one chromosome, each under names of its own, make a genome.
+
+    Its reference is small, so there are twice as many copies of that.
+    """
+    for name, count in (("query", copies), ("reference", 2 * copies)):
         template = _ID.sub(
             r"\g<0>_COPY", gzip.decompress((folder / f"{name}.gtf.gz").read_bytes()).decode()
         )
         with open(f"{name}.gtf", "w") as file:
-            file.writelines(template.replace("_COPY", f"_{copy}") for copy in range(copies))
+            file.writelines(template.replace("_COPY", f"_{copy}") for copy in range(count))
     cost = measure(
         [*LNCSCOUT, "compare", "query.gtf", "--annotation", "reference.gtf", "-o", "classes.tsv"],
         repeats,

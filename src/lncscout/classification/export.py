@@ -17,8 +17,8 @@ from lncscout.classification.results import Results
 from lncscout.classification.spool import Part
 from lncscout.classification.table import CODING, DECIMALS, NONCODING, UNSCORED, empty_table
 from lncscout.errors import UsageError
-from lncscout.io.annotation import format_gtf
 from lncscout.io.fasta import format_fasta
+from lncscout.io.gtf import format_gtf
 from lncscout.io.outputs import Output
 from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 from lncscout.sequence.genetic_code import GeneticCode

@@ -208,34 +208,3 @@ def _wrap_around_origins(exons: pl.DataFrame, circles: pl.DataFrame) -> pl.DataF
         lap=pl.when(strand == "-").then(-1).otherwise(1),
     )
     return pl.concat([before, after]).filter(start < end).sort("order", "lap").select(exons.columns)
-
-
-def format_gtf(annotation: Annotation, chosen: pl.Series) -> bytes:
-    """The transcripts for which `chosen` is true: their own lines if these are GTF."""
-    transcripts = annotation.transcripts.with_row_index("transcript").filter(chosen)
-    if annotation.gtf_lines is not None:
-        is_gene_line = identifier.is_null() & pl.col("parent").is_in(transcripts["gene"].implode())
-        lines = annotation.gtf_lines.filter(
-            identifier.is_in(transcripts["id"].implode()) | is_gene_line
-        )
-    else:
-        exons = annotation.exons.join(transcripts, "transcript", maintain_order="left")
-        spans = exons.group_by("transcript").agg(
-            pl.col("contig", "strand", "id", "gene").first(), start.min(), end.max()
-        )
-        rows = [
-            spans.with_columns(type=pl.lit("transcript")),
-            exons.with_columns(type=pl.lit("exon")),
-        ]
-        template = '{}\tlncscout\t{}\t{}\t{}\t.\t{}\t.\tgene_id "{}"; transcript_id "{}";'
-        names = (pl.col(name).str.replace_all('"', "%22") for name in ("gene", "id"))
-        lines = (
-            pl.concat(rows, how="diagonal")
-            .sort("transcript", maintain_order=True)
-            .select(
-                text=pl.format(
-                    template, "contig", "type", start + 1, end, strand.replace("?", "."), *names
-                )
-            )
-        )
-    return "\n".join([*lines["text"], ""]).encode()
