@@ -101,7 +101,7 @@ def test_a_version_2_model_keeps_its_results(write):
         (cpat_file(genetic_code=99), "damaged"),
         (cpat_file(columns=1), "had other features"),
         (cpat_file(method="mine"), "--plugin"),
-        (cpat_file(format_version=3), "needs a newer lncscout"),
+        (cpat_file(format_version=999), "needs a newer lncscout"),
     ],
     ids=range(11),
 )

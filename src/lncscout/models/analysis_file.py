@@ -1,7 +1,6 @@
 """The file for models that do not classify sequences. Like the others, it is never pickle."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -11,15 +10,8 @@ from isal.isal_zlib import crc32
 from safetensors.numpy import save
 
 from lncscout import __version__
-from lncscout.errors import ModelError
 from lncscout.io.source import StrPath
-from lncscout.models.storage import KEY, open_model
-
-FORMAT_VERSION = 2
-_COMMANDS = {
-    "expression": "lncscout expression",
-    "interaction": "lncscout function train-interaction",
-}
+from lncscout.models.storage import ANALYSIS_FORMAT_VERSION, KEY, open_model
 
 
 def _checksum(facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> int:
@@ -31,7 +23,7 @@ def _checksum(facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> int
 
 def serialise(kind: str, facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> bytes:
     header = {
-        "format_version": FORMAT_VERSION,
+        "format_version": ANALYSIS_FORMAT_VERSION,
         "lncscout_version": __version__,
         "kind": kind,
         "facts": facts,
@@ -46,9 +38,7 @@ def open_analysis(
     path: StrPath, kind: str
 ) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
     """The facts and the arrays. A `ValueError` inside the block means that the file is damaged."""
-    with open_model(path) as (header, file):
-        if header.get("kind") != kind:
-            raise ModelError(os.fspath(path), f"this is no model of `{_COMMANDS[kind]}`")
+    with open_model(path, kind) as (header, file):
         arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
         if header["checksum"] != _checksum(header["facts"], arrays):
             raise ValueError("wrong checksum")

@@ -28,6 +28,8 @@ from lncscout.sequence.alphabet import CODON_KINDS
 
 FORMAT_VERSION = 1
 METHOD_FORMAT_VERSION = 2  # see `methods.model`
+ANALYSIS_FORMAT_VERSION = 3  # see `analysis_file`
+_USES = {None: "classify", "expression": "expression", "interaction": "function interaction"}
 DAMAGED = "not an lncscout model, or a damaged one; get a fresh copy"
 DEFAULT_MODEL = str(files("lncscout.models") / "eukaryotes.model")
 KEY = "lncscout"
@@ -102,8 +104,11 @@ def serialise(model: Model) -> bytes:
 
 
 @contextmanager
-def open_model(path: StrPath) -> Iterator[tuple[dict[str, Any], Any]]:
-    """The description and the arrays. What goes wrong inside the block is put down to damage."""
+def open_model(path: StrPath, kind: str | None = None) -> Iterator[tuple[dict[str, Any], Any]]:
+    """The description and the arrays. What goes wrong inside the block is put down to damage.
+
+    A model for sequences has no `kind`.
+    """
     name = os.fspath(path)
     if not os.path.isfile(name):
         raise ModelError(name, "there is no such model file")
@@ -111,8 +116,11 @@ def open_model(path: StrPath) -> Iterator[tuple[dict[str, Any], Any]]:
         with safe_open(name, "numpy") as file:
             header = json.loads((file.metadata() or {})[KEY])
             version = header["format_version"]
-            if version > METHOD_FORMAT_VERSION:
+            if version > ANALYSIS_FORMAT_VERSION:
                 raise ModelError(name, f"model format {version} needs a newer lncscout")
+            if header.get("kind") != kind:
+                uses = _USES[header.get("kind")], _USES[kind]
+                raise ModelError(name, "this model is for lncscout {}, not {}".format(*uses))
             yield header, file
     except OSError as error:
         raise ModelError(name, f"cannot be read: {error}") from error
