@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from lncscout.comparison import compare
     from lncscout.differential.run import differential_expression
     from lncscout.discovery.run import discover
+    from lncscout.explanation.run import explain
     from lncscout.expression.run import study_expression
     from lncscout.extraction.table import extract_features
     from lncscout.extraction.transformer import FeatureTransformer
@@ -45,6 +46,7 @@ __all__ = [
     "differential_expression",
     "discover",
     "enriched_sets",
+    "explain",
     "extract_features",
     "kmer_communities",
     "list_methods",
@@ -71,6 +73,7 @@ _HOMES = {
     "similar_transcripts": "function.communities",
     "train_interactions": "function.interaction",
     "predict_interactions": "function.interaction",
+    "explain": "explanation.run",
     "train": "training.run",
 }
 

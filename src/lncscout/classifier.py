@@ -95,12 +95,18 @@ class Classifier:
             )
             self._model_files += files
 
+    @property
+    def settings(self) -> Settings:
+        """For lncscout's own use; it may change in any release."""
+        return self._settings
+
     def classify(
         self,
         transcripts: Transcripts,
         *,
         genome: StrPath | None = None,
         gene_map: StrPath | None = None,
+        progress: Progress | None = None,
     ) -> pl.DataFrame:
         """Return one row per transcript, in input order.
 
@@ -110,10 +116,11 @@ class Classifier:
                 or of Biopython records.
             genome: The FASTA file that an annotation refers to.
             gene_map: A two-column file of transcript and gene IDs.
+            progress: As for `write`.
         """
         with (
             open_input(transcripts, genome, keep_gtf_lines=False) as source,
-            score_input(self._settings, source, gene_map) as results,
+            score_input(self._settings, source, gene_map, progress=progress) as results,
         ):
             tables = [table for table, _ in results.tables()]
         return pl.concat(tables) if tables else empty_table(self._settings)

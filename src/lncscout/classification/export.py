@@ -1,6 +1,5 @@
 """Write results to the files that were asked for."""
 
-import io
 import json
 import re
 from collections import Counter
@@ -20,6 +19,7 @@ from lncscout.errors import UsageError
 from lncscout.io.fasta import format_fasta
 from lncscout.io.gtf import format_gtf
 from lncscout.io.outputs import Output
+from lncscout.io.tsv import format_tsv, verbatim_tsv
 from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 from lncscout.sequence.genetic_code import GeneticCode
 
@@ -113,18 +113,13 @@ def _tidy(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(pl.col("flags").replace("", "."), *evalues)
 
 
+def format_calls(table: pl.DataFrame, header: bool) -> bytes:
+    """The command's table, but safe to open in a spreadsheet whoever wrote the IDs."""
+    return format_tsv(_tidy(table), DECIMALS, header)
+
+
 def _as_tsv(table: pl.DataFrame, header: bool, decimals: int | None = DECIMALS) -> bytes:
-    text = io.BytesIO()
-    table.write_csv(
-        text,
-        include_header=header,
-        separator="\t",
-        null_value="NA",
-        quote_style="never",
-        float_precision=decimals,
-        float_scientific=False,
-    )
-    return text.getvalue()
+    return verbatim_tsv(table, decimals, header)
 
 
 def _records(part: Part, chosen: pl.Series) -> bytes:

@@ -14,7 +14,7 @@ from lncscout.models.cascade import (
     ODDS_FIELDS,
 )
 from lncscout.models.metrics import logistic
-from lncscout.models.origin import ORIGINS, merge_strands
+from lncscout.models.origin import ORIGINS, likeliest_origins, merge_strands
 from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 from lncscout.sequence.stretches import MIN_STRETCH
 
@@ -117,10 +117,9 @@ def with_reviewed(table: pl.DataFrame, reviewed: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_origins(table: pl.DataFrame, part: Part, either_strand: Flags) -> pl.DataFrame:
-    """A non-coding record is a lncRNA if that outweighs all other origins together."""
     chances = merge_strands(part.origins, either_strand)
     if_noncoding = chances[:, 0] * part.origins[:, 0].any(axis=1)
-    likeliest = np.where(if_noncoding >= 0.5, 0, 1 + chances[:, 1:].argmax(axis=1))
+    likeliest = likeliest_origins(if_noncoding, chances)
     label, noncoding = pl.col("label"), 1 - pl.col("coding_probability")
     # The coding odds weigh mRNA against lncRNA, and the origin model lncRNA against the rest.
     lncrna = 1 / (1 / noncoding - 1 + 1 / pl.lit(pl.Series(if_noncoding)))

@@ -17,10 +17,12 @@ from lncscout.cli import (
     de,
     discover,
     example,
+    explain,
     expression,
     features,
     function,
     methods,
+    serve,
     train,
 )
 from lncscout.errors import LncscoutError, UsageError
@@ -44,6 +46,8 @@ def lncscout() -> None:
 
 for _command in (
     classify.classify,
+    explain.explain,
+    serve.serve,
     discover.discover,
     compare.compare,
     de.de,

@@ -12,8 +12,8 @@ from lncscout.cli.method_options import evidence_options, plugin_option
 from lncscout.cli.options import (
     choice_option,
     file_option,
-    genetic_code_option,
     quiet_option,
+    reading_options,
     threads_option,
 )
 
@@ -32,15 +32,12 @@ _SETTINGS = (
 @click.command(epilog=_EXAMPLES, no_args_is_help=True)
 @click.argument("transcripts", metavar="INPUT")
 @file_option("-o", "--output", "table", default="-", help="The table of calls.")
-@file_option("--genome", help="The genome's FASTA, for an annotation.")
+@reading_options
 @click.option(
     "--origin",
     metavar="NAME|FILE",
     help="Tell lncRNAs from background: mammal, fly, plant, yeast or a trained model.",
 )
-@choice_option("--strand", "auto forward both", "Read transcripts as given, or either way.")
-@choice_option("--indels", "auto rare frequent", "Frequent in uncorrected long reads.")
-@genetic_code_option(None, "1, or a trained model's")
 @click.option(
     "--uncertain",
     type=(float, float),
@@ -58,7 +55,6 @@ _SETTINGS = (
 @file_option("--genes", help="Write one call per gene.")
 @file_option("--gene-map", help="Transcript and gene IDs; not needed for GTF, GFF3 or Trinity.")
 @file_option("--summary", help="Write a JSON summary.")
-@file_option("--model", help="A model other than the bundled one.")
 @click.option(
     "--method",
     metavar="NAME,...",

@@ -1,12 +1,18 @@
 """Options that read and behave alike in every command."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any
 
 import click
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+def apply_all(options: Iterable[Decorator], command: Callable[..., None]) -> Callable[..., None]:
+    """The last option comes first in the help."""
+    return reduce(lambda decorated, option: option(decorated), options, command)
 
 
 def file_option(*names: str, **settings: Any) -> Decorator:
@@ -80,9 +86,7 @@ def testing_options(command: Callable[..., None]) -> Callable[..., None]:
             help="A sum of the sheet's columns; the last is tested.  [default: ~batch+condition]",
         ),
     )
-    for option in options:
-        command = option(command)
-    return command
+    return apply_all(options, command)
 
 
 def atlas_inputs(command: Callable[..., None]) -> Callable[..., None]:
@@ -94,6 +98,16 @@ def atlas_inputs(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--label-column", metavar="NAME", help="The matrix's column of classes."),
         click.argument("matrix", metavar="MATRIX"),
     )
-    for option in options:
-        command = option(command)
-    return command
+    return apply_all(options, command)
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """How transcripts are read and called."""
+    options = (
+        file_option("--model", help="A model other than the bundled one."),
+        genetic_code_option(None, "1, or a trained model's"),
+        choice_option("--indels", "auto rare frequent", "Frequent in uncorrected long reads."),
+        choice_option("--strand", "auto forward both", "Read transcripts as given, or either way."),
+        file_option("--genome", help="The genome's FASTA, for an annotation."),
+    )
+    return apply_all(options, command)

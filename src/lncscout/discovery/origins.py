@@ -3,12 +3,18 @@
 import numpy as np
 import polars as pl
 
-from lncscout.arrays import Doubles, Flags, Longs
+from lncscout.arrays import Flags, Longs
 from lncscout.discovery.job import Job
 from lncscout.genome.chains import Chains
 from lncscout.genome.survey import Survey
 from lncscout.models import storage
-from lncscout.models.origin import ORIGINS, OriginModel, merge_strands, score_origins
+from lncscout.models.origin import (
+    ORIGINS,
+    OriginModel,
+    likeliest_origins,
+    merge_strands,
+    score_origins,
+)
 from lncscout.parallel import map_in_order
 from lncscout.sequence.batch import batch_of
 from lncscout.training.labels import ENOUGH_LNCRNAS
@@ -48,12 +54,8 @@ def origin_columns(
     )
     list(map_in_order(score, parts, job.threads))
     probability = pl.Series("lncrna_probability", chances[:, 0]).fill_nan(None)
-    names = pl.Series("origin", ORIGINS).gather(likeliest_origins(chances))
+    names = pl.Series("origin", ORIGINS).gather(likeliest_origins(chances[:, 0], chances))
     return pl.DataFrame([names.set(probability.is_null(), None), probability.round(4)])
-
-
-def likeliest_origins(chances: Doubles) -> Longs:
-    return np.where(chances[:, 0] >= 0.5, 0, 1 + chances[:, 1:].argmax(axis=1))
 
 
 def _fit(

@@ -18,7 +18,7 @@ class Genes(NamedTuple):
     is_lncrna: Flags
 
     def take(self, rows: Flags, features: list[int]) -> "Genes":
-        cells = np.ix_(np.flatnonzero(rows), features)
+        cells = np.ix_(np.flatnonzero(rows), np.array(features))
         return Genes(self.bins[cells], self.logs[cells], self.is_lncrna[rows])
 
 

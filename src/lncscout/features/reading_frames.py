@@ -4,8 +4,9 @@ import numpy as np
 
 from lncscout.arrays import Bytes, Flags, Floats, Ints, Longs
 from lncscout.features.orfs import find_signals
-from lncscout.features.sample import Sample, Spans, codons_of, shared
+from lncscout.features.sample import Sample, codons_of, shared
 from lncscout.features.words import Words
+from lncscout.genome.intervals import Spans
 from lncscout.jit import as_int, kernel, subkernel
 from lncscout.sequence.alphabet import AMBIGUOUS_CODON, ATG, STOPS
 

@@ -5,7 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from lncscout.arrays import Doubles
-from lncscout.features.sample import Sample, Spans, codons_of
+from lncscout.features.sample import Sample, codons_of
+from lncscout.genome.intervals import Spans
 from lncscout.sequence.batch import offsets_of
 from lncscout.sequence.genetic_code import STANDARD_RESIDUES
 

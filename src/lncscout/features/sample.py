@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, NamedTuple, TypeVar, TypeVarTuple
+from typing import Any, TypeVar, TypeVarTuple
 
 import numpy as np
 import polars as pl
 
-from lncscout.arrays import Bytes, Doubles, Flags, Longs
+from lncscout.arrays import Bytes, Doubles, Longs
 from lncscout.features.search.sources import Sources
+from lncscout.genome.intervals import Spans
 from lncscout.jit import kernel
 from lncscout.sequence.alphabet import AMBIGUOUS_CODON, encode_bases, encode_codons
 from lncscout.sequence.batch import Batch
@@ -17,23 +18,6 @@ from lncscout.sequence.genetic_code import GeneticCode, genetic_code
 
 Arguments = TypeVarTuple("Arguments")
 R = TypeVar("R")
-
-
-class Spans(NamedTuple):
-    """Half-open stretches of a sample's letters, usually one for each record."""
-
-    starts: Longs
-    ends: Longs
-
-    @property
-    def lengths(self) -> Longs:
-        return self.ends - self.starts
-
-    def only(self, chosen: Flags) -> "Spans":
-        return Spans(self.starts[chosen], self.ends[chosen])
-
-    def unless(self, replaced: Flags, other: "Spans") -> "Spans":
-        return Spans(*np.where(replaced, other, self))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lncscout.arrays import Bytes, Doubles, Floats, Ints, Longs
-from lncscout.features.sample import Sample, Spans, bases_of, codons_of, ratio, shared
+from lncscout.features.sample import Sample, bases_of, codons_of, ratio, shared
+from lncscout.genome.intervals import Spans
 from lncscout.jit import kernel
 
 _CHUNK = 4096  # positions that stay in the fastest cache while each letter is added

@@ -10,9 +10,9 @@ from lncscout.arrays import Doubles, Floats
 from lncscout.errors import InputError
 from lncscout.features.extras import require_package
 from lncscout.features.residues import AMINO_ACIDS, HYDROPATHY, MASSES, TENDENCIES
-from lncscout.features.sample import Spans
 from lncscout.features.search.folding import fold_all
 from lncscout.features.words import Words, spell
+from lncscout.genome.intervals import Spans
 from lncscout.io.formats import Format, detect_format
 from lncscout.io.source import StrPath, open_source
 from lncscout.sequence.batch import batch_of

@@ -40,6 +40,9 @@ class Spans(NamedTuple):
     def take(self, chosen: Any) -> "Spans":
         return Spans(self.starts[chosen], self.ends[chosen])
 
+    def unless(self, replaced: Any, other: "Spans") -> "Spans":
+        return Spans(*np.where(replaced, other, self))
+
     def on(self, strands: Tinies | int) -> "Spans":
         """Moved so that only spans of one strand can meet. No strand counts as plus."""
         lift = np.where(np.asarray(strands) < 0, MINUS_SIDE, 0)

@@ -1,5 +1,8 @@
 """Tables as lncscout writes them."""
 
+import io
+from typing import Any
+
 import polars as pl
 import polars.selectors as cs
 
@@ -7,13 +10,25 @@ import polars.selectors as cs
 _FORMULA = r"(=.|[-+@].*[(|!])"
 
 
-def format_tsv(table: pl.DataFrame) -> bytes:
-    """Floats get six significant digits, and text that looks like a formula an apostrophe."""
+def format_tsv(table: pl.DataFrame, decimals: int | None = None, header: bool = True) -> bytes:
+    """Floats get `decimals`, or six significant digits. What looks like a formula is guarded."""
     names = _guarded(pl.Series(table.columns, dtype=pl.String))
     guarded = (_guarded(column) for column in table.select(cs.string()))
     table = table.with_columns(*guarded, cs.float().round_sig_figs(6))
     table.columns = names.to_list()
-    return table.write_csv(separator="\t", null_value="NA").encode()
+    return _write(table, include_header=header, float_precision=decimals)
+
+
+def verbatim_tsv(table: pl.DataFrame, decimals: int | None, header: bool) -> bytes:
+    """Text is neither quoted nor guarded, so that IDs stay as they are in the input."""
+    options = {"quote_style": "never", "float_scientific": False}
+    return _write(table, include_header=header, float_precision=decimals, **options)
+
+
+def _write(table: pl.DataFrame, **options: Any) -> bytes:
+    text = io.BytesIO()
+    table.write_csv(text, separator="\t", null_value="NA", **options)
+    return text.getvalue()
 
 
 def _guarded(text: pl.Series) -> pl.Series:

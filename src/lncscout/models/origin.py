@@ -72,6 +72,11 @@ def merge_strands(chances: Floats, either_strand: Flags) -> Doubles:
     return np.asarray(merged / merged.sum(axis=1, keepdims=True))
 
 
+def likeliest_origins(lncrna_chances: Doubles, chances: Doubles) -> Longs:
+    """A record is a lncRNA only if that outweighs all other origins together."""
+    return np.where(lncrna_chances >= 0.5, 0, 1 + chances[:, 1:].argmax(axis=1))
+
+
 @kernel
 def _encode_strands(
     letters: Bytes, offsets: Longs, chosen: Longs, bases: Bytes, codons: Bytes, spans: Longs

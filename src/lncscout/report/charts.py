@@ -1,6 +1,8 @@
 """Charts as inline SVG, in one style."""
 
 import io
+import threading
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +17,7 @@ from numpy.typing import ArrayLike
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888")
 _DASHES = ("-", "--", ":")
 _MAX_POINTS = 400
+_DRAWING = threading.RLock()
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "lncscout",
@@ -63,20 +66,25 @@ class Chart:
 
 
 @contextmanager
+def styled_figure(width: float, height: float, layout: Any = "constrained") -> Iterator[Figure]:
+    """Matplotlib's settings are global, so threads take turns."""
+    with _DRAWING, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the viewer's fonts draw the text
+        yield Figure((width, height), layout=layout)
+
+
+def as_svg(figure: Figure, **options: Any) -> str:
+    text, no_metadata = io.StringIO(), dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    figure.savefig(text, format="svg", dpi=150, metadata=no_metadata, **options)
+    return text.getvalue()[text.getvalue().index("<svg") :]
+
+
+@contextmanager
 def chart(caption: str, x: str, y: str = "", height: float = 3.6) -> Iterator[Chart]:
     """Yield a chart to draw on. Its `svg` is set when the block ends."""
-    with matplotlib.rc_context(_STYLE):
-        figure = Figure((4.8, height))
+    with styled_figure(4.8, height, None) as figure:
         drawing = Chart(caption, figure.add_subplot(xlabel=x, ylabel=y))
         yield drawing
         if drawing.axes.get_legend_handles_labels()[0]:
             figure.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3)
-        text = io.StringIO()
-        figure.savefig(
-            text,
-            format="svg",
-            dpi=150,
-            bbox_inches="tight",
-            metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")),
-        )
-        drawing.svg = text.getvalue()[text.getvalue().index("<svg") :]
+        drawing.svg = as_svg(figure, bbox_inches="tight")

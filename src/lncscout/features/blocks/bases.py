@@ -6,8 +6,9 @@ from lncscout.arrays import Bytes, Doubles, Longs
 from lncscout.features import fickett
 from lncscout.features.block import block
 from lncscout.features.reading_frames import longest_orf
-from lncscout.features.sample import Sample, Spans, bases_of, ratio, shared
+from lncscout.features.sample import Sample, bases_of, ratio, shared
 from lncscout.features.words import frequencies, kmers_of
+from lncscout.genome.intervals import Spans
 from lncscout.jit import kernel
 from lncscout.sequence.alphabet import AMBIGUOUS_BASE, C, G
 

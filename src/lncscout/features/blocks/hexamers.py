@@ -7,8 +7,9 @@ from lncscout.features import fickett
 from lncscout.features.block import Table, block
 from lncscout.features.blocks.bases import phase_counts
 from lncscout.features.reading_frames import NO_STOP, longest_orf, ranked_orfs
-from lncscout.features.sample import Sample, Spans, ratio
+from lncscout.features.sample import Sample, ratio
 from lncscout.features.words import codon_pairs_of, frequencies
+from lncscout.genome.intervals import Spans
 
 CANDIDATES = 5
 _MIN_CANDIDATE = 78
@@ -17,14 +18,14 @@ _MIN_DISTANCE_ORF = 12
 
 def _learn_hexamers(sample: Sample, coding: Flags, noncoding: Flags) -> Doubles:
     pairs = codon_pairs_of(sample)
-    in_frame = pairs.pooled(longest_orf(sample).only(coding), 3)
-    return frequencies(np.array([in_frame, pairs.pooled(sample.whole.only(noncoding))]))
+    in_frame = pairs.pooled(longest_orf(sample).take(coding), 3)
+    return frequencies(np.array([in_frame, pairs.pooled(sample.whole.take(noncoding))]))
 
 
 def _learn_orf_hexamers(sample: Sample, coding: Flags, noncoding: Flags) -> Doubles:
     pairs, orfs = codon_pairs_of(sample), longest_orf(sample)
     return frequencies(
-        np.array([pairs.pooled(orfs.only(own), 3) for own in (coding, noncoding)]), 1
+        np.array([pairs.pooled(orfs.take(own), 3) for own in (coding, noncoding)]), 1
     )
 
 

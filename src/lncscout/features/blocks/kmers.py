@@ -5,8 +5,9 @@ import numpy as np
 from lncscout.arrays import Floats
 from lncscout.features.block import block
 from lncscout.features.reading_frames import longest_orf
-from lncscout.features.sample import Sample, Spans, shared
+from lncscout.features.sample import Sample, shared
 from lncscout.features.words import entropy_density, kmers_of, word_names
+from lncscout.genome.intervals import Spans
 
 _PLEK_SIZES = range(1, 6)
 _ORF_SIZES = (1, 2, 3)

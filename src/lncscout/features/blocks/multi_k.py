@@ -21,8 +21,8 @@ def _step(size: int) -> int:
 
 def _learn(size: int, sample: Sample, coding: Flags, noncoding: Flags) -> Bytes:
     words = kmers_of(sample, size)
-    mrna = words.pooled(longest_orf(sample, NO_START | NO_STOP).only(coding), _step(size))
-    lncrna = words.pooled(sample.whole.only(noncoding))
+    mrna = words.pooled(longest_orf(sample, NO_START | NO_STOP).take(coding), _step(size))
+    lncrna = words.pooled(sample.whole.take(noncoding))
     seen = np.flatnonzero(mrna | lncrna)
     own, other = (counts[seen] / max(counts.sum(), 1) for counts in (mrna, lncrna))
     unit = _COARSE_STEP if size == _SIZES[-1] else 1

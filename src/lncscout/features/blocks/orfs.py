@@ -14,7 +14,8 @@ from lncscout.features.reading_frames import (
     has_stop,
     longest_orf,
 )
-from lncscout.features.sample import Sample, Spans, codons_of, ratio
+from lncscout.features.sample import Sample, codons_of, ratio
+from lncscout.genome.intervals import Spans
 from lncscout.jit import kernel
 from lncscout.sequence.alphabet import ATG, STOPS, is_stop
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from lncscout.arrays import Bytes, Longs
 from lncscout.features.block import block
-from lncscout.features.sample import Sample, Spans, bases_of, codons_of
+from lncscout.features.sample import Sample, bases_of, codons_of
+from lncscout.genome.intervals import Spans
 from lncscout.jit import kernel
 from lncscout.sequence.alphabet import AMBIGUOUS_BASE, is_stop
 

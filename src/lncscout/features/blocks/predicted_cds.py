@@ -8,8 +8,9 @@ from lncscout.features.blocks.hexamers import CANDIDATES, HEXAMERS, hexamer_log_
 from lncscout.features.blocks.ribosome import kozak_matches
 from lncscout.features.reading_frames import NO_STOP, codon_counts, has_stop, ranked_orfs
 from lncscout.features.residues import AMINO_ACIDS, MEANINGS
-from lncscout.features.sample import Sample, Spans, codons_of, ratio
+from lncscout.features.sample import Sample, codons_of, ratio
 from lncscout.features.words import codon_pairs_of, entropy_density
+from lncscout.genome.intervals import Spans
 from lncscout.jit import kernel
 from lncscout.sequence.alphabet import ATG
 

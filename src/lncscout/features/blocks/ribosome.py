@@ -5,7 +5,8 @@ import numpy as np
 from lncscout.arrays import Bytes, Doubles, Flags, Longs
 from lncscout.features.block import block
 from lncscout.features.reading_frames import flanks, longest_orf
-from lncscout.features.sample import Sample, Spans, bases_of
+from lncscout.features.sample import Sample, bases_of
+from lncscout.genome.intervals import Spans
 from lncscout.jit import kernel
 from lncscout.sequence.alphabet import BASE_OF_LETTER, A, C, G, reverse_complement
 

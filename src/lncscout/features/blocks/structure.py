@@ -8,9 +8,10 @@ import numpy as np
 from lncscout.arrays import Bytes, Doubles, Flags, Floats
 from lncscout.features.block import Table, block
 from lncscout.features.blocks.hexamers import distance_names, with_ratio
-from lncscout.features.sample import Sample, Spans, ratio, shared
+from lncscout.features.sample import Sample, ratio, shared
 from lncscout.features.search.folding import fold_all
 from lncscout.features.words import Words, frequencies, spell
+from lncscout.genome.intervals import Spans
 from lncscout.sequence.alphabet import AMBIGUOUS_BASE, BASE_OF_LETTER
 from lncscout.sequence.batch import batch_of
 
@@ -49,7 +50,7 @@ def _words(folds: _Folds, keep_unpaired: bool) -> Words:
 def _learn(keep_unpaired: bool, sample: Sample, coding: Flags, noncoding: Flags) -> Doubles:
     folds = _folds(sample)
     words = _words(folds, keep_unpaired)
-    counts = [words.pooled(folds.spans.only(own)) for own in (coding, noncoding)]
+    counts = [words.pooled(folds.spans.take(own)) for own in (coding, noncoding)]
     return frequencies(np.array(counts), 1)
 
 

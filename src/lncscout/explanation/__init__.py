@@ -1,0 +1,1 @@
+"""A picture of why a transcript got its call."""

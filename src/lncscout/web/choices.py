@@ -1,0 +1,67 @@
+"""The models that a client may choose from. Clients name them, and never give a path."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from lncscout.classification.census import IndelOption, StrandOption
+from lncscout.classifier import Classifier
+from lncscout.errors import UsageError
+from lncscout.methods.listing import list_methods
+from lncscout.models import storage
+from lncscout.models.origin import BUNDLED
+
+DEFAULT = "lncscout"
+_KEPT = 16
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: str = Field(default=DEFAULT, description="One of the `models` of /api/choices.")
+    origin: str = Field(
+        default="none", description="One of its `origins`, to tell lncRNAs from background."
+    )
+    strand: StrandOption = Field(
+        default="auto", description="Read transcripts as given, or either way."
+    )
+    indels: IndelOption = Field(default="auto", description="Frequent in uncorrected long reads.")
+    genetic_code: int | None = Field(default=None, description="An NCBI translation table.")
+
+
+class Choices:
+    def __init__(self, files: Sequence[str], threads: int) -> None:
+        self._threads = threads
+        self._methods = list_methods().filter(bundled=True, needs="")["method"].to_list()
+        self._files: dict[str, str] = {}
+        self._origins: dict[str, str | None] = {"none": None} | {name: name for name in BUNDLED}
+        for path in files:
+            if (name := Path(path).stem) in (DEFAULT, *self._files, *self._methods, *self._origins):
+                raise UsageError(f"{path}: there is another model named {name!r}; rename the file")
+            Classifier(path)
+            self._files[name] = path
+            if not storage.is_method_file(path) and storage.load(path).origin:
+                self._origins[name] = path
+        self.classifier = lru_cache(_KEPT)(self._build)
+
+    @property
+    def names(self) -> dict[str, list[str]]:
+        return {"models": [DEFAULT, *self._files, *self._methods], "origins": list(self._origins)}
+
+    def _build(self, options: Options) -> Classifier:
+        for kind, chosen in (("models", options.model), ("origins", options.origin)):
+            if chosen not in self.names[kind]:
+                raise UsageError(
+                    f"{chosen!r} is not one of the {kind}: {', '.join(self.names[kind])}"
+                )
+        return Classifier(
+            self._files.get(options.model),
+            method=options.model if options.model in self._methods else None,
+            origin=self._origins[options.origin],
+            strand=options.strand,
+            indels=options.indels,
+            genetic_code=options.genetic_code,
+            threads=self._threads,
+        )

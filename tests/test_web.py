@@ -1,0 +1,341 @@
+"""A real server, with real clients and a real browser."""
+
+import gzip
+import http.client
+import io
+import json
+import os
+import random
+import re
+import shutil
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from xml.etree import ElementTree
+
+import pytest
+from conftest import (
+    COMMAND,
+    GTF,
+    TRANSCRIPTS,
+    as_fasta,
+    needs,
+    read_table,
+    refusal,
+    reverse_complement,
+    run,
+)
+from playwright.sync_api import expect, sync_playwright
+
+import lncscout
+from lncscout.explanation.evidence import gather
+from lncscout.models.storage import DEFAULT_MODEL
+from lncscout.web import jobs as jobs_module
+
+HOSTILE = ["<img/src=x/onerror=document.title='x'>", "=HYPERLINK(A1)", '"quoted', "NA", "é$x^2$"]
+BROWSER_FLAGS = (
+    "--no-sandbox --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+)
+
+
+@contextmanager
+def running_server(scratch, *options):
+    command = [*COMMAND, "serve", "--port", "0", *map(str, options)]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"TMPDIR": str(scratch)},
+    ) as process:
+        try:
+            yield re.search(r"http://(127\.0\.0\.1:\d+)", process.stdout.readline())[1]
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 0 and not list(scratch.glob("lncscout-*"))
+
+
+@pytest.fixture(scope="module")
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("server")
+
+
+@pytest.fixture(scope="module")
+def server(scratch):
+    model = shutil.copy(DEFAULT_MODEL, scratch / "mine.model")
+    with running_server(scratch, "--max-upload", 30, "--model", model) as address:
+        yield address
+
+
+def ask(server, path, body=None, status=200, method=None, **headers):
+    connection = http.client.HTTPConnection(server, timeout=120)
+    body = body.encode() if isinstance(body, str) else body
+    connection.request(method or ("GET" if body is None else "POST"), path, body, headers)
+    response = connection.getresponse()
+    content = response.read()
+    connection.close()
+    assert response.status == status, content
+    return (
+        json.loads(content)
+        if "json" in response.getheader("content-type", "") and content
+        else content
+    )
+
+
+def finished_job(server, body, query=""):
+    path = f"/api/jobs/{ask(server, f'/api/jobs{query}', body, 202)['id']}"
+    while ask(server, path)["state"] in ("queued", "running"):
+        time.sleep(0.02)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("query", "options"),
+    [
+        ("", {}),
+        (
+            "?origin=mammal&strand=both&genetic_code=6",
+            {"origin": "mammal", "strand": "both", "genetic_code": 6},
+        ),
+        ("?model=mine", {}),
+        ("?model=cpat", {"method": "cpat"}),
+    ],
+)
+def test_results_equal_the_library_s(server, query, options):
+    assert (
+        ask(server, f"/api/classify{query}", TRANSCRIPTS.read_bytes())
+        == lncscout.classify(TRANSCRIPTS, **options).to_dicts()
+    )
+
+
+def test_downloads_and_figures_equal_the_commands(server, tmp_path):
+    job = finished_job(server, TRANSCRIPTS.read_bytes())
+    table = run("classify", TRANSCRIPTS, "--noncoding", tmp_path / "noncoding.fa").stdout
+    assert ask(server, f"{job}/calls.tsv") == table
+    assert (
+        ask(server, f"{job}/sequences.fa?label=noncoding")
+        == (tmp_path / "noncoding.fa").read_bytes()
+    )
+    run("explain", TRANSCRIPTS, "--id", read_table(table)["id"][7], "-o", tmp_path / "figure.svg")
+    assert ask(server, f"{job}/figures/7.svg") == (tmp_path / "figure.svg").read_bytes()
+    page = ask(server, f"{job}/rows?sort=length&descending=true&label=coding&offset=2&limit=3")
+    expected = read_table(table).filter(label="coding")["length"].sort(descending=True)
+    assert (page["total"], [row["length"] for row in page["rows"]]) == (
+        len(expected),
+        expected[2:5].to_list(),
+    )
+    ask(server, f"{job}/figures/160.svg", status=404)
+    ask(server, f"{job}/rows?sort=secret", status=400)
+    ask(server, job, status=204, method="DELETE")
+    ask(server, f"{job}/calls.tsv", status=404)
+
+
+def test_a_bare_sequence_needs_no_header(server, mrnas):
+    mrna = next(iter(mrnas.values()))
+    pasted = "\r\n".join(
+        f"{start + 1} {mrna[start : start + 60].lower()}" for start in range(0, len(mrna), 60)
+    )
+    (result,) = ask(server, "/api/classify", f"\n{pasted}\n")
+    assert (result["id"], result["length"], result["label"]) == ("sequence", len(mrna), "coding")
+
+
+@pytest.mark.parametrize(
+    ("query", "body", "status", "message"),
+    [
+        ("", b"", 400, "the file is empty"),
+        ("", ">a\nACGT\n>b\nAC!T\n", 400, "line 4: 'b' contains '!'"),
+        ("", "ACGT\nMKLPE\n", 400, "line 2: 'sequence' contains"),
+        ("", ">a\nACGT\n>a\nACGT\n", 400, "duplicate"),
+        ("", GTF.read_bytes(), 400, "the file is GTF"),
+        ("", TRANSCRIPTS.read_bytes()[:900], 400, "truncated"),
+        ("", gzip.compress(b">a\n" + b"ACGT\n" * 7_000_000), 413, "30 MB once decompressed"),
+        ("?model=/etc/passwd", b">a\nACGT", 400, "not one of the models"),
+        ("?genetic_code=99", b">a\nACGT", 400, "no NCBI genetic code"),
+        ("?orign=mammal", b">a\nACGT", 422, "orign"),
+    ],
+    ids=range(10),
+)
+def test_bad_requests_are_named_and_leave_nothing(server, scratch, query, body, status, message):
+    before = set(scratch.glob("lncscout-*/*"))
+    detail = str(ask(server, f"/api/classify{query}", body, status)["detail"])
+    assert message in detail and str(scratch) not in detail
+    assert set(scratch.glob("lncscout-*/*")) == before
+
+
+def test_a_large_upload_is_refused_before_it_is_sent(server):
+    assert (
+        "limit of 30 MB"
+        in ask(server, "/api/classify", b"", 413, **{"Content-Length": "31000000"})["detail"]
+    )
+
+
+def test_other_sites_are_refused(server):
+    ask(server, "/api/choices", status=403, Host="rebound.example")
+    ask(server, "/api/classify", ">a\nACGT", 403, Origin="http://other.example")
+    assert "mine" in ask(server, "/api/choices", Origin=f"http://{server}")["models"]
+
+
+def test_twenty_clients_get_their_own_results(server, mrnas, lncrnas):
+    def classify(client):
+        sequences = random.Random(client).choices(
+            [*mrnas.values(), *lncrnas.values()], k=20 + 40 * client
+        )
+        records = {f"{client}-{number}": text for number, text in enumerate(sequences)}
+        return (
+            ask(server, "/api/classify", as_fasta(records)) == lncscout.classify(records).to_dicts()
+        )
+
+    with ThreadPoolExecutor(20) as pool:
+        assert all(pool.map(classify, range(20)))
+
+
+def test_old_and_surplus_results_are_deleted(tmp_path, monkeypatch):
+    jobs, made = jobs_module.Jobs(tmp_path, 10**6), []
+    for _ in range(4):
+        made.append(jobs.new(lncscout.Classifier()))
+        made[-1].upload.write_text("ACGT" * 20)
+    for job in made[:3]:
+        jobs.start(job).result()
+    made[1].used -= jobs_module.KEPT_SECONDS + 1
+    jobs.get(made[0].id)
+    monkeypatch.setattr(jobs_module, "_MAX_JOBS", 1)
+    jobs.sweep()
+    assert set(tmp_path.iterdir()) == {made[0].folder, made[3].folder}
+
+
+def test_the_api_is_documented_without_outside_assets(server):
+    assert "/api/classify" in ask(server, "/openapi.json")["paths"]
+    page = ask(server, "/docs").decode()
+    assert "POST /api/classify" in page and "genetic_code" in page and "src=" not in page
+
+
+def test_a_port_in_use_is_named(server):
+    assert "Address already in use" in refusal("serve", "--port", server.partition(":")[2])
+
+
+def test_the_figure_shows_strand_frameshift_and_evidence(mrnas):
+    mrna = max(mrnas.values(), key=lambda text: lncscout.classify(text)["peptide_length"][0])
+    call = lncscout.classify(mrna).row(0, named=True)
+    middle = (call["orf_start"] + call["orf_end"]) // 2
+    shifted, settings = (
+        (mrna[:middle] + mrna[middle + 1 :]).encode(),
+        lncscout.Classifier().settings,
+    )
+    evidence = gather(settings.cascade, settings.code, shifted, shifted, False)
+    assert abs(evidence.frameshifts[0, 0] - middle) < 60
+    in_frame = evidence.codon_scores[call["orf_start"] - 1 : middle : 3].mean()
+    assert in_frame > 0 > evidence.codon_scores[call["orf_start"] : middle : 3].mean()
+    assert evidence.weights["codon use"] > 0 < sum(evidence.weights.values())
+    figure = lncscout.explain(
+        {HOSTILE[0]: reverse_complement(shifted.decode())},
+        classifier=lncscout.Classifier(strand="both"),
+    )
+    text = " ".join(ElementTree.parse(io.StringIO(figure)).getroot().itertext())
+    assert all(
+        words in text for words in (HOSTILE[0], "reverse complement", "frameshifts", "weighed most")
+    )
+
+
+@pytest.mark.parametrize(
+    "sequence",
+    ["ACGT", "N" * 300, "ACGTTGCATG" * 3, "A" * 99, "GCT" * 40 + "N" * 80 + "ATGGCC" * 9],
+)
+def test_any_record_gets_a_figure(sequence):
+    assert lncscout.explain({"odd": sequence}).startswith("<svg")
+
+
+def test_explain_names_what_it_cannot_draw(tmp_path):
+    output = "-o", tmp_path / "figure.svg"
+    assert "no transcript is named 'x'" in refusal("explain", TRANSCRIPTS, "--id", "x", *output)
+    assert "name one transcript with --id" in refusal("explain", TRANSCRIPTS, *output)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture
+def page(server):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=BROWSER_FLAGS.split()
+        )
+        own, problems = browser.new_page(), []
+        own.on("pageerror", problems.append)
+        own.on("request", lambda request: server in request.url or problems.append(request.url))
+        own.goto(f"http://{server}")
+        expect(own.locator("#limit")).to_contain_text("30 MB")
+        yield own
+        browser.close()
+    assert not problems
+
+
+def classify_in(page):
+    page.get_by_role("button", name="Classify").click()
+    expect(page.locator("#results")).to_be_visible(timeout=60_000)
+
+
+@needs("chromium")
+def test_the_example_in_a_browser(page):
+    page.get_by_role("button", name="Load the example").click()
+    expect(page.locator("#text")).not_to_have_value("")
+    page.locator("[name=origin]").select_option("mammal")
+    classify_in(page)
+    expect(page.locator("tbody tr")).to_have_count(10)
+    page.locator("tbody button").nth(3).click()
+    expect(page.locator("#figure img")).to_have_attribute("src", re.compile("figures/3.svg"))
+    assert (
+        page.locator("#figure img").evaluate(
+            "image => image.decode().then(() => image.naturalWidth)"
+        )
+        > 400
+    )
+    page.reload()
+    expect(page.locator("th").last).to_have_text("lncrna probability")
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    page.locator("#text").fill(">a\nAC!T")
+    page.get_by_role("button", name="Classify").click()
+    expect(page.get_by_role("alert")).to_contain_text("Line 2")
+
+
+@needs("chromium")
+def test_100_000_results_with_hostile_ids_in_a_browser(page, write, lncrnas):
+    pieces = [text[:150] for text in lncrnas.values()]
+    names = [*HOSTILE, *(f"t{number}" for number in range(100_000 - len(HOSTILE)))]
+    records = {
+        name: pieces[number % len(pieces)] + "C" * (name == "t777")
+        for number, name in enumerate(names)
+    }
+    page.locator("#file").set_input_files(
+        write(gzip.compress(as_fasta(records).encode(), 1), "many.fa.gz")
+    )
+    classify_in(page)
+    expect(page.locator("#range")).to_have_text("1–100 of 100,000")  # noqa: RUF001
+    assert (
+        page.locator("tbody button").all_text_contents()[:5] == HOSTILE
+        and page.title() == "lncscout"
+    )
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download TSV").click()
+    firsts = [line.split("\t")[0] for line in download.value.path().read_text().splitlines()]
+    assert len(firsts) == 100_001 and firsts[2:5] == ["'=HYPERLINK(A1)", '"""quoted"', "NA"]
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator("tbody button").first).to_have_text("t95")
+    for order in ("ascending", "descending"):
+        page.get_by_role("button", name="length", exact=True).click()
+        expect(page.locator(f"th[aria-sort={order}]")).to_have_count(1)
+    expect(page.locator("tbody button").first).to_have_text("t777")
+    page.get_by_label("Search IDs").fill("T9999")
+    expect(page.locator("#range")).to_contain_text("of 6")
+
+
+@needs("chromium")
+def test_a_dropped_file_in_a_browser(page):
+    dropped = page.evaluate_handle(
+        """() => { const data = new DataTransfer();
+        data.items.add(new File([">dropped\\n" + "ACGT".repeat(60)], "x.fa")); return data; }"""
+    )
+    page.dispatch_event("#input", "drop", {"dataTransfer": dropped})
+    classify_in(page)
+    expect(page.locator("tbody button")).to_have_text(["dropped"])
