@@ -12,12 +12,9 @@ import time
 import pytest
 from conftest import (
     COMMAND,
-    GENOME,
     GTF,
-    ROOT,
     TRANSCRIPTS,
     as_fasta,
-    needs,
     read_sequences,
     read_table,
     run,
@@ -60,36 +57,6 @@ def test_output_is_the_same_on_any_number_of_threads(many):
     outputs = {run("classify", many, "--threads", threads).stdout for threads in (1, 2, 5)}
     assert len(outputs) == 1
     assert read_table(outputs.pop())["id"].to_list() == list(read_sequences(many))
-
-
-@needs("fastp", "hisat2", "samtools", "stringtie")
-def test_documented_commands_work(write, tmp_path, mrnas, lncrnas):
-    write(as_fasta(mrnas), "mrna.fa")
-    write(as_fasta(lncrnas), "lncrna.fa")
-    write("gene,a,b,c,d\ng1,90,99,20,25\ng2,50,55,60,52\ng3,70,61,66,75\n", "counts.tsv")
-    write("sample,condition\na,ko\nb,ko\nc,wt\nd,wt\n", "samples.csv")
-    rows = (f"g{n},{['mRNA', 'lncRNA'][n % 2]},{n % 7}.5,{9 - 8 * (n % 2)}\n" for n in range(60))
-    write("".join(["gene,class,brain,liver\n", *rows]), "matrix.tsv")
-    for name, path in {
-        "transcripts.fa.gz": TRANSCRIPTS,
-        "assembly.gtf": GTF,
-        "genes.gtf": GTF,
-        "genome.fa.gz": GENOME,
-    }.items():
-        (tmp_path / name).symlink_to(path)
-    readme = (ROOT / "README.md").read_text()
-    shell = "".join(re.findall(r"```sh\n(.*?)```", readme, re.DOTALL))
-    commands = re.findall(r"lncscout .*", shell)
-    assert len(commands) >= 3
-    for command in commands:
-        script = (
-            f'set -o pipefail; lncscout() {{ "{sys.executable}" -m lncscout "$@"; }}; {command}'
-        )
-        subprocess.run(["bash", "-c", script], cwd=tmp_path, check=True, capture_output=True)
-    for code in re.findall(
-        r"```python\n(.*?)```", readme + (ROOT / "docs/python.md").read_text(), re.DOTALL
-    ):
-        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from lncscout.cli.console import attach_console
 
 _EXAMPLE = """\b
 Example:
-  lncscout explain transcripts.fa --id ENST00000246105 -o figure.svg
+  lncscout explain transcripts.fa --id ENST00000372102 -o figure.svg
 """
 
 

@@ -9,7 +9,14 @@ from lncscout.cli.method_options import plugin_option
 _NOTE = "These are re-implementations, trained by lncscout; none is its authors' model."
 
 
-@click.command()
+_EXAMPLES = """\b
+Examples:
+  lncscout methods
+  lncscout methods cpat feelnc
+"""
+
+
+@click.command(epilog=_EXAMPLES)
 @click.argument("names", nargs=-1, metavar="[METHOD]...")
 @click.option("--blocks", is_flag=True, help="List the feature blocks instead.")
 @plugin_option

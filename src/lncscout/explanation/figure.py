@@ -40,7 +40,7 @@ def draw(settings: Settings, call: Mapping[str, Any], sequence: bytes) -> str:
         orfs, scores, *rest = figure.subplots(
             2 + has_weights, height_ratios=[2, 3, 3][: 2 + has_weights]
         )
-        verdict = f"{call['label']}, coding probability {call['coding_probability']:.3f}"
+        verdict = f"called {call['label']}; coding probability {call['coding_probability']:.3f}"
         figure.suptitle(f"{name}\n{verdict}")
         _orfs(orfs, settings, call, oriented, evidence.frameshifts)
         _scores(scores, evidence.codon_scores, is_minus)
@@ -98,8 +98,12 @@ def _weights(axes: Axes, weights: dict[str, float]) -> None:
     names = sorted(weights, key=lambda name: -abs(weights[name]))[:_KINDS_SHOWN]
     values = np.array([weights[name] for name in names])
     axes.barh(names, values, color=np.where(values > 0, "#444444", "#aaaaaa").tolist())
+    for row, (name, value) in enumerate(zip(names, values, strict=True)):
+        shift, side = (-4, "right") if value > 0 else (4, "left")
+        axes.annotate(name, (0, row), (shift, 0), textcoords="offset points", ha=side, va="center")
     axes.axvline(0, color="black", linewidth=0.6)
     reach = 1.05 * np.abs(values).max(initial=0.1)
-    axes.set(xlim=(-reach, reach), xlabel="← non-coding      log-odds      coding →")
+    axes.set(xlim=(-reach, reach), yticks=[], xlabel="log-odds: non-coding ← 0 → coding")
+    axes.spines["left"].set_visible(False)
     axes.invert_yaxis()
     axes.set_title("What weighed most, against an average transcript", loc="left", fontsize=9)

@@ -1,0 +1,104 @@
+"""The documented commands run, and the pages agree with the product."""
+
+import random
+import re
+import subprocess
+import sys
+
+import pytest
+from conftest import GENOME, GTF, ROOT, TRANSCRIPTS, as_fasta, needs, read_table
+
+from lncscout.cli import lncscout as main_command
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+def follow(page, folder):
+    """Run each block of the page in turn, but for installing."""
+    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert blocks
+    for language, code in blocks:
+        shell = f'lncscout() {{ "{sys.executable}" -m lncscout "$@"; }}\n' + re.sub(
+            r".*pip install \S+( && )?", "", code
+        )
+        command = [sys.executable, "-c", code]
+        if language == "sh":
+            command = ["bash", "-eo", "pipefail", "-c", shell]
+        result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        assert result.returncode == 0, code + result.stderr
+
+
+@pytest.fixture
+def users_files(write, tmp_path, mrnas, lncrnas):
+    write(as_fasta(mrnas), "mrna.fa")
+    write(as_fasta(lncrnas), "lncrna.fa")
+    write("gene,a,b,c,d\ng1,90,99,20,25\ng2,50,55,60,52\ng3,70,61,66,75\n", "counts.tsv")
+    write("sample,condition\na,ko\nb,ko\nc,wt\nd,wt\n", "samples.csv")
+    rows = (f"g{n},{['mRNA', 'lncRNA'][n % 2]},{n % 7}.5,{9 - 8 * (n % 2)}\n" for n in range(60))
+    write("".join(["gene,class,brain,liver\n", *rows]), "matrix.tsv")
+    for name, path in {
+        "transcripts.fa.gz": TRANSCRIPTS,
+        "assembly.gtf": GTF,
+        "genes.gtf": GTF,
+        "genome.fa.gz": GENOME,
+    }.items():
+        (tmp_path / name).symlink_to(path)
+    return tmp_path
+
+
+@needs("fastp", "hisat2", "samtools", "stringtie")
+def test_the_readme_and_the_reads_tutorial(users_files):
+    follow("README.md", users_files)
+    (users_files / "demo").rename(users_files / "first")
+    follow("docs/tutorials/reads.md", users_files)
+    changed = read_table(users_files / "changed.tsv")
+    assert len(changed) and set(changed["call"]) <= {"up", "down"}
+
+
+def test_the_python_reference(users_files):
+    follow("docs/python.md", users_files)
+
+
+def test_the_assembly_tutorial(write, tmp_path, mrnas, lncrnas):
+    sequences = [*mrnas.values(), *lncrnas.values()]
+    records = {f"TRINITY_DN{n}_c0_g1_i1": text for n, text in enumerate(sequences)}
+    write(as_fasta(records), "Trinity.fasta")
+    follow("docs/tutorials/assembly.md", tmp_path)
+    kept = [records[name] for name in read_table(tmp_path / "candidates.tsv")["id"]]
+    assert sum(text in lncrnas.values() for text in kept) > max(50, 0.95 * len(kept))
+
+
+def test_the_atlas_tutorial(write, tmp_path):
+    rng, rows, lines = random.Random(0), [], []
+    for n in range(200):
+        biotype, level = [("protein_coding", 9), ("lncRNA", 1)][n % 2]
+        values = (rng.random() * level + 90 * (tissue == n // 25) for tissue in range(8))
+        rows.append("\t".join([f"g{n}", *map(str, values)]))
+        names = f'gene_id "g{n}"; transcript_id "t{n}"; gene_biotype "{biotype}";'
+        lines.append(f"1\t.\texon\t{n * 9000 + 1}\t{n * 9000 + 900}\t.\t+\t.\t{names}")
+    write("\n".join(["\t".join(["gene", *"abcdefgh"]), *rows]), "atlas.tsv")
+    write("\n".join(lines), "atlas.gtf")
+    sets = ("\t".join([f"set{k}", "", *(f"g{25 * k + n}" for n in range(25))]) for k in range(8))
+    write("\n".join(sets), "go.gmt")
+    follow("docs/tutorials/atlas.md", tmp_path)
+    assert read_table(tmp_path / "terms.tsv").filter(lncrna="g1").row(0)[1:].count("set0")
+
+
+def test_every_command_is_listed_and_has_an_example():
+    listing = (ROOT / "docs/commands.md").read_text()
+    assert all(f"`{name}`" in listing for name in main_command.commands)
+    commands = [
+        *main_command.commands.values(),
+        *main_command.commands["function"].commands.values(),
+    ]
+    assert [own.name for own in commands if f" {own.name}" not in (own.epilog or "")] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", own).replace(" ", "-") for own in headings]
