@@ -43,7 +43,14 @@ class Recipe:
 
 
 EXAMPLE = Recipe(
-    pairs=10_000, replicates=2, silent=0, spread=0.7, noncoding_level=0.5, changed=0.3, nascent=0.08
+    pairs=10_000,
+    replicates=2,
+    seed=4,
+    silent=0,
+    spread=0.7,
+    noncoding_level=0.5,
+    changed=0.3,
+    nascent=0.08,
 )
 
 
