@@ -144,7 +144,7 @@ for method in ("deeplnc", "linc-sf"):
     try:
         lncscout.Classifier(method=method)
     except lncscout.LncscoutError as error:
-        print(str(error).split()[-1])
+        print(str(error).split("'")[1])
 """
     printed = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert printed == ["False", "False", "lncscout[neural]", "lncscout[structure]"]

@@ -40,3 +40,8 @@ class UsageError(LncscoutError, ValueError):
 def check_choice(name: str, value: str, literal: Any) -> None:
     if value not in get_args(literal):
         raise UsageError(f"{name} must be one of {', '.join(get_args(literal))}, not {value!r}")
+
+
+def last_words(stderr: bytes) -> str:
+    """What a program said last, which is as a rule why it failed."""
+    return stderr.decode(errors="replace").strip().rpartition("\n")[2] or "no message"

@@ -17,6 +17,7 @@ from lncscout.errors import UsageError
 from lncscout.genome.survey import Survey, survey_genome
 from lncscout.io.outputs import write_folder
 from lncscout.io.source import StrPath
+from lncscout.io.tsv import format_tsv
 from lncscout.parallel import thread_count
 from lncscout.training.families import read_labelled
 
@@ -122,10 +123,7 @@ def benchmark(
             [(n, *c, megabases / c.seconds) for n, c in costs.items()], _RESOURCES, orient="row"
         ),
     }
-    files = {
-        f"{name}.tsv": table.write_csv(separator="\t", float_precision=4, null_value="NA").encode()
-        for name, table in results.items()
-    }
+    files = {f"{name}.tsv": format_tsv(table, 4) for name, table in results.items()}
     files["report.html"] = benchmark_report(rows, results).encode()
     if sets is None:
         files |= {f"sets/{name}": content for name, content in found.files().items()}

@@ -16,7 +16,8 @@ import polars as pl
 
 from lncscout.benchmarking.sets import Sets
 from lncscout.classifier import Classifier
-from lncscout.errors import InputError, UsageError
+from lncscout.columns import decimal_number
+from lncscout.errors import InputError, UsageError, last_words
 from lncscout.io.lines import reject
 from lncscout.io.source import StrPath
 from lncscout.io.tables import read_table
@@ -53,8 +54,7 @@ def measure(name: str, command: Sequence[StrPath]) -> Cost:
         stdin=subprocess.DEVNULL,
     )
     if run.returncode:
-        last_words = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise InputError(name, f"the command failed: {last_words or 'no message'}")
+        raise InputError(name, f"the command failed: {last_words(run.stderr)}")
     return Cost(*map(float, run.stdout.split()))
 
 
@@ -121,7 +121,7 @@ def table_calls(name: str, path: StrPath, sets: Sets) -> pl.DataFrame:
         tool=pl.col("tool").fill_null(name) if "tool" in columns else pl.lit(name),
         text=pl.when(~text.str.to_uppercase().is_in(["NA", "NAN"])).then(text),
         call=call.str.to_lowercase().str.replace_all("[-_ ]", ""),
-    ).with_columns(score=pl.col("text").str.replace(",", ".").cast(pl.Float64, strict=False))
+    ).with_columns(score=decimal_number(pl.col("text")))
     source, score, call = os.fspath(path), pl.col("score"), pl.col("call")
     reject(
         source,

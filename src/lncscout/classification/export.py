@@ -1,6 +1,5 @@
 """Write results to the files that were asked for."""
 
-import json
 import re
 from collections import Counter
 from dataclasses import asdict
@@ -18,7 +17,7 @@ from lncscout.classification.table import CODING, DECIMALS, NONCODING, UNSCORED,
 from lncscout.errors import UsageError
 from lncscout.io.fasta import format_fasta
 from lncscout.io.gtf import format_gtf
-from lncscout.io.outputs import Output
+from lncscout.io.outputs import Output, format_json
 from lncscout.io.tsv import format_tsv, verbatim_tsv
 from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 from lncscout.sequence.genetic_code import GeneticCode
@@ -85,7 +84,7 @@ def export(
         outputs["genes"].write(_as_tsv(results.genes, True))
     summary = _summarise(results, counts, flags, origins)
     if "summary" in outputs:
-        outputs["summary"].write(json.dumps(summary, indent=2).encode() + b"\n")
+        outputs["summary"].write(format_json(summary))
     return summary
 
 

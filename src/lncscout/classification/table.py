@@ -6,6 +6,7 @@ import polars as pl
 from lncscout.arrays import Flags
 from lncscout.classification.settings import Settings
 from lncscout.classification.spool import Part
+from lncscout.columns import all_of, first_of
 from lncscout.models.cascade import (
     FRAMESHIFTED,
     HAS_START,
@@ -96,7 +97,7 @@ def make_table(
         ((probability <= uncertain[0]) | (probability >= uncertain[1]))
         .fill_null(False)
         .alias("confident"),
-        pl.when(scored).then(_first_of({"-": pl.col("minus")}, "+")).alias("strand"),
+        pl.when(scored).then(first_of({"-": pl.col("minus")}, "+")).alias("strand"),
         pl.when(has_orf).then("orf_start"),
         pl.when(has_orf).then("orf_end"),
         _orf_type(has_orf).alias("orf_type"),
@@ -136,11 +137,6 @@ def _has(trait: int) -> pl.Expr:
     return (pl.col("traits") & trait) != 0
 
 
-def _first_of(cases: dict[str, pl.Expr], otherwise: str) -> pl.Expr:
-    names = (pl.when(applies).then(pl.lit(name)) for name, applies in cases.items())
-    return pl.coalesce(*names, pl.lit(otherwise))
-
-
 def _orf_type(has_orf: pl.Expr) -> pl.Expr:
     cases = {
         "none": ~has_orf,
@@ -149,7 +145,7 @@ def _orf_type(has_orf: pl.Expr) -> pl.Expr:
         "5prime_partial": _has(HAS_STOP),
         "3prime_partial": _has(HAS_START),
     }
-    return _first_of(cases, "internal")
+    return first_of(cases, "internal")
 
 
 def _flags(scored: pl.Expr, length: pl.Expr, coding: pl.Expr) -> pl.Expr:
@@ -162,6 +158,4 @@ def _flags(scored: pl.Expr, length: pl.Expr, coding: pl.Expr) -> pl.Expr:
         "possible_frameshift": coding & _has(MAYBE_FRAMESHIFTED),
         "opposite_strand_coding": ~coding & pl.col("opposite"),
     }
-    names = (pl.when(applies).then(pl.lit(name)) for name, applies in flags.items())
-    joined = pl.concat_str(names, separator=",", ignore_nulls=True)
-    return pl.when(scored).then(joined).otherwise(_first_of(reasons, "only_poly_a"))
+    return pl.when(scored).then(all_of(flags)).otherwise(first_of(reasons, "only_poly_a"))

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from lncscout.cli import options as shared
-from lncscout.cli.console import attach_console, log
+from lncscout.cli.console import attach_console, log, point_to
 from lncscout.cli.method_options import named_values
 
 _EXAMPLES = """\b
@@ -18,7 +18,7 @@ Examples:
 
 
 @click.command(epilog=_EXAMPLES, no_args_is_help=True)
-@click.option("-o", "--output", metavar="FOLDER", required=True, help="Where the results go.")
+@shared.folder_option
 @shared.labelled_inputs
 @click.option("--sets", metavar="FOLDER", help="Score sets that were built before.")
 @click.option(
@@ -60,4 +60,4 @@ def benchmark(quiet: bool, **options: Any) -> None:
     for (tool,), rows in metrics.group_by("tool", maintain_order=True):
         errors = 1 - rows["accuracy"].to_numpy().mean()
         log.info(f"{tool}: {errors:.1%} errors, on average over {len(rows)} sets")
-    log.info(f"See {options['output']}/report.html")
+    point_to(options["output"], "report.html")

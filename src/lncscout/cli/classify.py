@@ -31,7 +31,7 @@ _SETTINGS = (
 
 @click.command(epilog=_EXAMPLES, no_args_is_help=True)
 @click.argument("transcripts", metavar="INPUT")
-@file_option("-o", "--output", "table", default="-", help="The table of calls.")
+@file_option("-o", "--output", "table", default="-", help="The table; - for standard output.")
 @reading_options
 @click.option(
     "--origin",

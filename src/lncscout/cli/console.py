@@ -32,6 +32,10 @@ def attach_console(quiet: bool) -> None:
     log.setLevel(logging.WARNING if quiet else logging.INFO)
 
 
+def point_to(folder: str, name: str) -> None:
+    log.info(f"Start with {os.path.join(folder, name)}")
+
+
 def write_table(
     make: Callable[..., "pl.DataFrame"], output: str, quiet: bool, **options: Any
 ) -> "pl.DataFrame":

@@ -1,12 +1,11 @@
 """`lncscout discover`."""
 
-import os
 from typing import Any
 
 import click
 
 from lncscout.cli import options as shared
-from lncscout.cli.console import attach_console, log
+from lncscout.cli.console import attach_console, point_to
 
 _EXAMPLES = """\b
 Examples:
@@ -65,4 +64,4 @@ def discover(quiet: bool, **options: Any) -> None:
 
     attach_console(quiet)
     discover(**options)
-    log.info(f"Start with {os.path.join(options['output'], 'report.html')}")
+    point_to(options["output"], "report.html")

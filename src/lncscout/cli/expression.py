@@ -1,12 +1,11 @@
 """`lncscout expression`."""
 
-import os
 from typing import Any
 
 import click
 
 from lncscout.cli import options as shared
-from lncscout.cli.console import attach_console, log, stage_bar
+from lncscout.cli.console import attach_console, point_to, stage_bar
 
 _EXAMPLES = """\b
 Examples:
@@ -50,5 +49,4 @@ def expression(quiet: bool, **options: Any) -> None:
     attach_console(quiet)
     with stage_bar(quiet) as progress:
         study_expression(progress=progress, **options)
-    first = "genes.tsv" if options["model"] else "report.html"
-    log.info(f"Start with {os.path.join(options['output'], first)}")
+    point_to(options["output"], "genes.tsv" if options["model"] else "report.html")

@@ -1,10 +1,10 @@
 """Options of the commands that run methods or feature blocks."""
 
-from collections.abc import Callable
+from functools import partial
 
 import click
 
-from lncscout.cli.options import Decorator, file_option
+from lncscout.cli.options import Decorator, apply_all, file_option
 
 
 def named_values(
@@ -37,13 +37,7 @@ def evidence_options(max_identity: float) -> Decorator:
             help="Ignore protein hits above this, as self-hits.",
         ),
     )
-
-    def add(command: Callable[..., None]) -> Callable[..., None]:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return add
+    return partial(apply_all, options[::-1])
 
 
 def _load(context: click.Context, option: click.Parameter, paths: tuple[str, ...]) -> None:

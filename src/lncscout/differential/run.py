@@ -1,6 +1,5 @@
 """`lncscout de`, as a function."""
 
-import json
 import logging
 import os
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from lncscout.differential.analysis import NO_REPLICATES, TooFewReads, analyse, 
 from lncscout.differential.counts import read_counts
 from lncscout.differential.design import Contrast, read_design
 from lncscout.errors import InputError
-from lncscout.io.outputs import write_folder
+from lncscout.io.outputs import format_json, write_folder
 from lncscout.io.sheets import read_sheet
 from lncscout.io.source import StrPath
 from lncscout.parallel import thread_count
@@ -57,7 +56,7 @@ def differential_expression(
         log.warning(NO_REPLICATES)
     if output is not None:
         summary = {"summary_version": 1, "lncscout_version": __version__} | analysis.summary()
-        files = analysis.files() | {"de.json": json.dumps(summary, indent=2).encode() + b"\n"}
+        files = analysis.files() | {"de.json": format_json(summary)}
         if report:
             # Matplotlib takes as long to import as the whole analysis takes to run.
             from lncscout.differential.report import sections

@@ -8,6 +8,7 @@ import polars as pl
 
 from lncscout.arrays import Flags
 from lncscout.classification.homology import find_homologs
+from lncscout.columns import all_of
 from lncscout.comparison import class_columns
 from lncscout.discovery.coding import call_coding
 from lncscout.discovery.context import context_columns
@@ -134,8 +135,7 @@ def _flags(job: Job, chains: Chains, repeats: pl.DataFrame | None) -> pl.DataFra
     if repeats is not None:
         share = share_in(chains, job.axis.spans(repeats))
         flags["repeat"], shares = share > 0, [pl.Series("repeat_share", share).round(3)]
-    names = (pl.when(pl.Series(applies)).then(pl.lit(name)) for name, applies in flags.items())
-    joined = pl.concat_str(names, separator=",", ignore_nulls=True).replace("", ".")
+    joined = all_of({name: pl.Series(own) for name, own in flags.items()}).replace("", ".")
     return pl.select(flags=joined).hstack(shares)
 
 

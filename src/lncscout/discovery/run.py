@@ -1,6 +1,5 @@
 """`lncscout discover`, as a function."""
 
-import json
 import logging
 import os
 from collections.abc import Sequence
@@ -21,7 +20,7 @@ from lncscout.discovery.tiers import TIERS
 from lncscout.discovery.workflow.experiment import Experiment
 from lncscout.discovery.workflow.runner import Execution
 from lncscout.errors import UsageError
-from lncscout.io.outputs import make_folder, write_folder
+from lncscout.io.outputs import format_json, make_folder, write_folder
 from lncscout.io.results import FORMAT_VERSION, SUMMARY
 from lncscout.io.source import StrPath
 from lncscout.io.tsv import format_tsv
@@ -206,7 +205,7 @@ def _publish(
         "files": names,
     } | summary
     files["report.html"] = discovery_report(catalogue, summary, quality, analysis).encode()
-    files[SUMMARY] = json.dumps(summary, indent=2).encode() + b"\n"
+    files[SUMMARY] = format_json(summary)
     write_folder(output, files, inputs)
     catalogue.notes.show()
     log.info(headline(summary))

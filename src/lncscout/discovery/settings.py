@@ -6,6 +6,7 @@ from typing import Literal
 from lncscout.errors import UsageError, check_choice
 from lncscout.features.search.sources import Evidence, open_sources
 from lncscout.models import storage
+from lncscout.models.metrics import check_weight
 from lncscout.models.origin import BUNDLED
 from lncscout.sequence.genetic_code import genetic_code
 
@@ -38,8 +39,7 @@ class Settings:
         """Before hours go into aligning."""
         check_choice("classifier", self.classifier, ClassifierName)
         check_choice("min_tier", self.min_tier, Tier)
-        if not 0 < self.weight < 1:
-            raise UsageError("the weight must lie between 0 and 1")
+        check_weight(self.weight)
         if self.classifier == "pinc" and (self.model or not self.annotation):
             raise UsageError(
                 "--classifier pinc needs --annotation to learn from, and takes no --model"

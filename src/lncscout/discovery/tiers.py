@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from lncscout.columns import first_of
+
 TIERS = {"high": 2.0, "medium": -0.5, "low": float("-inf")}  # the lowest score of each
 _SAMPLES_TO_RECUR = 3
 column = pl.col
@@ -67,9 +69,8 @@ def tier_columns(evidence: pl.DataFrame, samples: int) -> pl.DataFrame:
     signs = (
         pl.when(column(name) != 0).then(pl.format(f"{name} {{}}", name)) for name in points.columns
     )
-    tiers = (pl.when(score >= lowest).then(pl.lit(tier)) for tier, lowest in TIERS.items())
     return points.select(
         score=pl.when(score != 0).then(score).otherwise(0.0),  # not -0.0
-        tier=pl.coalesce(tiers),
+        tier=first_of({tier: score >= lowest for tier, lowest in TIERS.items()}),
         signs=pl.concat_str(signs, separator=", ", ignore_nulls=True),
     )

@@ -1,6 +1,5 @@
 """`lncscout expression`, as a function."""
 
-import json
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -20,7 +19,7 @@ from lncscout.expression.profiles import Profiles, profiles_of
 from lncscout.expression.report import expression_report, headline
 from lncscout.expression.selection import measures
 from lncscout.expression.study import study
-from lncscout.io.outputs import make_folder, write_folder
+from lncscout.io.outputs import format_json, make_folder, write_folder
 from lncscout.io.source import StrPath
 from lncscout.io.tsv import format_tsv
 from lncscout.parallel import thread_count
@@ -129,7 +128,7 @@ def study_expression(
         forest, rules = (measures(is_lncrna[is_used], own.to_numpy()) for own in calls)
         summary |= {"mcc": forest["mcc"], "applied": {"forest": forest, "ripper": rules}}
     summary |= {"notes": notes.told, "warnings": notes.warnings}
-    files["summary.json"] = json.dumps(summary, indent=2).encode() + b"\n"
+    files["summary.json"] = format_json(summary)
     write_folder(output, files, [path for path in (matrix, annotation, tissues, model) if path])
     return summary
 

@@ -9,7 +9,12 @@ _EXTRAS = {
     "viennarna": ("RNA", "ViennaRNA", "structure"),
     "pfam": ("pyhmmer", "pyhmmer", "evidence"),
     "bigwig": ("pybigtools", "pybigtools", "evidence"),
+    "slurm": ("snakemake_executor_plugin_slurm", "a Snakemake plugin", "slurm"),
 }
+
+
+def how_to_install(extra: str) -> str:
+    return f"install it with `pip install 'lncscout[{extra}]'`"
 
 
 def require_package(need: str, user: str) -> None:
@@ -17,4 +22,4 @@ def require_package(need: str, user: str) -> None:
     if need in _EXTRAS:
         module, package, extra = _EXTRAS[need]
         if find_spec(module) is None:
-            raise LncscoutError(f"{user} needs {package}; install the extra: lncscout[{extra}]")
+            raise LncscoutError(f"{user} needs {package}; {how_to_install(extra)}")

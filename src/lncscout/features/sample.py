@@ -12,7 +12,7 @@ from lncscout.arrays import Bytes, Doubles, Longs
 from lncscout.features.search.sources import Sources
 from lncscout.genome.intervals import Spans
 from lncscout.jit import kernel
-from lncscout.sequence.alphabet import AMBIGUOUS_CODON, encode_bases, encode_codons
+from lncscout.sequence.alphabet import AMBIGUOUS_CODON, encode_bases, fill_codons
 from lncscout.sequence.batch import Batch
 from lncscout.sequence.genetic_code import GeneticCode, genetic_code
 
@@ -101,15 +101,10 @@ def bases_of(sample: Sample) -> Bytes:
 def codons_of(sample: Sample) -> Bytes:
     """The codon at each base, or the standard one of the same meaning; a spare one ends them."""
     codons = np.full(len(sample.batch.letters) + 1, AMBIGUOUS_CODON, np.uint8)
-    _encode_codons(bases_of(sample), codons)
+    fill_codons(bases_of(sample), codons)
     return codons if sample.code.number == 1 else sample.code.standard_codons[codons]
 
 
 @kernel
 def _encode_bases(letters: Bytes, bases: Bytes) -> None:
     encode_bases(letters, bases)
-
-
-@kernel
-def _encode_codons(bases: Bytes, codons: Bytes) -> None:
-    encode_codons(bases, codons)

@@ -1,54 +1,34 @@
 """Whether an RNA and a protein bind, learned from users' pairs, after LncADeep."""
 
-import logging
 import os
-from collections.abc import Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from lncscout.arrays import Flags, Floats, Longs
-from lncscout.errors import InputError, UsageError
+from lncscout.arrays import Flags, Floats
+from lncscout.errors import UsageError
 from lncscout.features.residues import AMINO_ACIDS
 from lncscout.function.molecules import (
     Molecules,
     protein_features,
     read_molecules,
     rna_features,
-    words_of,
 )
-from lncscout.genome.intervals import ranges
-from lncscout.io.lines import reject
+from lncscout.function.pairs import FOLDS, read_pairs, unrelated_folds, with_negatives
 from lncscout.io.outputs import open_outputs
 from lncscout.io.results import result_file
-from lncscout.io.sheets import Sheet, plain
 from lncscout.io.source import StrPath
-from lncscout.io.tables import read_cells
 from lncscout.models import analysis_file
 from lncscout.models.learners import BoostedTrees, Examples
 from lncscout.models.learners.base import Arrays
 from lncscout.models.metrics import curve, rates
 from lncscout.parallel import map_in_order, thread_count
-from lncscout.training.families import linked_groups, similar_pairs
 
 _LEARNER = BoostedTrees(trees=100, depth=5, rate=0.1)
-_FOLDS = 3
-_MIN_PAIRS = 20  # of each class
 _MAX_PAIRS = 20_000_000
 _PAIRS_AT_ONCE = 5000
-_RNA, _PROTEIN = ("rna", "lncrna", "rnaid", "transcript"), ("protein", "proteinid", "rbp")
-_LABELS = {
-    "1": True,
-    "true": True,
-    "yes": True,
-    "0": False,
-    "-1": False,
-    "false": False,
-    "no": False,
-}
-log = logging.getLogger("lncscout")
 
 
 class Features(NamedTuple):
@@ -82,21 +62,19 @@ def train_interactions(
             read_molecules(result_file(rnas, "lncrna.fa"), True),
             read_molecules(proteins, False),
         )
-        table = _with_negatives(
-            _read_pairs(pairs, known_rnas, known_proteins), os.fspath(pairs), rng
-        )
+        table = with_negatives(read_pairs(pairs, known_rnas, known_proteins), os.fspath(pairs), rng)
         features, binds = _features(known_rnas, known_proteins, threads), table["label"].to_numpy()
         rows, width = features.of(table), features.rnas.shape[1]
-        by_rna = _unrelated_folds(list(known_rnas.values()), "ACGT", 12, table["rna"].to_numpy())
-        by_protein = _unrelated_folds(
+        by_rna = unrelated_folds(list(known_rnas.values()), "ACGT", 12, table["rna"].to_numpy())
+        by_protein = unrelated_folds(
             list(known_proteins.values()), AMINO_ACIDS, 5, table["protein"].to_numpy()
         )
         unseen = [
             ((by_rna != i) & (by_protein != j), (by_rna == i) & (by_protein == j))
-            for i, j in product(range(_FOLDS), repeat=2)
+            for i, j in product(range(FOLDS), repeat=2)
         ]
-        dealt = rng.permutation(len(table)) % _FOLDS
-        random = [(dealt != i, dealt == i) for i in range(_FOLDS)]
+        dealt = rng.permutation(len(table)) % FOLDS
+        random = [(dealt != i, dealt == i) for i in range(FOLDS)]
         trials = {
             "unseen_rnas_and_proteins": (rows, unseen),
             "random_pairs": (rows, random),
@@ -135,7 +113,7 @@ def predict_interactions(
         read_molecules(proteins, False),
     )
     if pairs is not None:
-        table = _read_pairs(pairs, known_rnas, known_proteins)
+        table = read_pairs(pairs, known_rnas, known_proteins)
     elif len(known_rnas) * len(known_proteins) > _MAX_PAIRS:
         raise UsageError(
             f"that is over the limit of {_MAX_PAIRS:,} pairs; choose some with --pairs"
@@ -166,80 +144,6 @@ def _features(rnas: Molecules, proteins: Molecules, threads: int) -> Features:
 
 def _width() -> int:
     return int(sum(part.shape[1] for part in _features({"": b"A"}, {"": b"A"}, 1)))
-
-
-def _read_pairs(path: StrPath, rnas: Molecules, proteins: Molecules) -> pl.DataFrame:
-    """`rna` and `protein` as row numbers, and `label`."""
-
-    def is_header(names: set[str]) -> bool:
-        return all(not {*map(plain, names)}.isdisjoint(headings) for headings in (_RNA, _PROTEIN))
-
-    sheet = Sheet(read_cells(path, is_header, "the columns rna and protein"))
-    labels = (
-        sheet.required("label") if any(sheet.optional("label")) else ["1"] * len(sheet.cells.lines)
-    )
-    given = {
-        "rna_id": sheet.required(*_RNA),
-        "protein_id": sheet.required(*_PROTEIN),
-        "text": labels,
-    }
-    table = pl.DataFrame(given, dict.fromkeys(given, pl.String)).with_columns(
-        line=sheet.cells.lines
-    )
-    for name, known in (("rna", rnas), ("protein", proteins)):
-        numbers = pl.col(f"{name}_id").replace_strict(
-            list(known), range(len(known)), default=None, return_dtype=pl.Int64
-        )
-        table = table.with_columns(numbers.alias(name))
-        reject(
-            sheet.cells.source,
-            table,
-            pl.col(name).is_null(),
-            f"there is no {name} sequence {{{name}_id!r}}",
-        )
-    word = pl.col("text").str.to_lowercase().str.strip_suffix(".0")
-    table = table.with_columns(label=word.replace_strict(_LABELS, default=None))
-    reject(sheet.cells.source, table, pl.col("label").is_null(), "the label {text!r} is not 1 or 0")
-    return table.select("rna", "protein", "label")
-
-
-def _with_negatives(pairs: pl.DataFrame, source: str, rng: np.random.Generator) -> pl.DataFrame:
-    """Reshuffling keeps each molecule's number of pairs, so that alone cannot give a label away."""
-    if pairs["label"].all():
-        shuffled = pairs.with_columns(
-            pairs["protein"].gather(rng.permutation(len(pairs))), label=False
-        )
-        negatives = shuffled.join(pairs, ["rna", "protein"], "anti", maintain_order="left")
-        log.info(f"No pair is labelled 0, so {len(negatives):,} reshuffled pairs stand in")
-        pairs = pl.concat([pairs, negatives])
-    if np.bincount(pairs["label"].to_numpy(), minlength=2).min() < _MIN_PAIRS:
-        raise InputError(
-            source,
-            f"too little data: {_MIN_PAIRS} pairs of each label are needed",
-        )
-    return pairs
-
-
-def _unrelated_folds(
-    sequences: list[bytes], alphabet: Sequence[str], size: int, molecules: Longs
-) -> Longs:
-    """Each pair's fold. Molecules that share a quarter of their words are in the same one."""
-    firsts: dict[bytes, int] = {}
-    same = [(i, firsts.setdefault(sequence, i)) for i, sequence in enumerate(sequences)]
-    words, spans = words_of(list(firsts), alphabet, size)
-    owners, places = ranges(spans.starts, (spans.lengths - size + 1).clip(0))
-    kmers = pl.DataFrame(
-        {"record": np.array(list(firsts.values()))[owners], "kmer": words.numbers[places]}
-    )
-    groups = linked_groups(
-        similar_pairs(kmers.filter(pl.col("kmer") >= 0).unique()), same, len(sequences)
-    )[molecules]
-    sizes, loads = np.bincount(groups), np.zeros(_FOLDS)
-    folds = np.empty(len(sizes), np.int64)
-    for group in np.argsort(-sizes, kind="stable"):
-        folds[group] = loads.argmin()
-        loads[folds[group]] += sizes[group]
-    return folds[groups]
 
 
 def _fit(rows: Floats, binds: Flags, seed: int, threads: int) -> Arrays:

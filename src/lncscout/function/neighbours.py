@@ -1,7 +1,5 @@
 """Each lncRNA's neighbouring coding genes, ranked by co-expression, as PLAIDOH does."""
 
-import os
-
 import numpy as np
 import polars as pl
 
@@ -10,14 +8,10 @@ from lncscout.differential.analysis import check_fdr
 from lncscout.differential.testing import false_discovery_rates
 from lncscout.errors import UsageError
 from lncscout.expression.atlas import Units
-from lncscout.expression.genes import match_rows
 from lncscout.function.coexpression import Profiled, read_coexpression
+from lncscout.function.regulation import binders_of, evidence_columns, hint_from, listed, read_sites
 from lncscout.genome.intervals import Axis, Spans
-from lncscout.io.lines import reject
-from lncscout.io.regions import bare_name, check_same_genome, read_regions
-from lncscout.io.sheets import Sheet, plain
 from lncscout.io.source import StrPath
-from lncscout.io.tables import read_cells
 from lncscout.jit import kernel
 from lncscout.parallel import map_in_order, thread_count
 
@@ -25,7 +19,6 @@ _PERMUTATIONS = 20_000
 _ENOUGH_EXCEEDING = 20
 _PAIRS_AT_ONCE = 2000
 _MAX_WINDOW = 10_000_000
-_PLACES = ("localisation", "localization", "label", "nuclear", "nuclearfraction", "nuclearshare")
 
 
 def coexpressed_neighbours(
@@ -59,8 +52,8 @@ def coexpressed_neighbours(
     near, far = (
         axis.spans(own.genes.with_columns(pl.col("start") - 1)) for own in (lncrnas, coding)
     )
-    evidence = _evidence(lncrnas.genes, near, axis, localisation, enhancers)
-    sites = _read_sites(binding_sites, axis) if binding_sites else None
+    evidence = evidence_columns(lncrnas.genes, near, axis, localisation, enhancers)
+    sites = read_sites(binding_sites, axis) if binding_sites else None
 
     own, other = Spans(near.starts - window - 1, near.ends + window + 1).pairs(far)
     correlations, chances = correlate(lncrnas, coding, own, other, seed, thread_count(threads))
@@ -72,10 +65,10 @@ def coexpressed_neighbours(
         fdr=false_discovery_rates(chances),
     )
     if sites:
-        on_lncrnas, on_coding = (_binders(spans, *sites) for spans in (near, far))
+        on_lncrnas, on_coding = (binders_of(spans, *sites) for spans in (near, far))
         shared = on_lncrnas.gather(own).list.set_intersection(on_coding.gather(other))
-        evidence["binders"] = _listed(on_lncrnas)
-        pairs = pairs.with_columns(shared_binders=_listed(shared))
+        evidence["binders"] = listed(on_lncrnas)
+        pairs = pairs.with_columns(shared_binders=listed(shared))
     rows = lncrnas.genes.select(
         lncrna="gene_id", lncrna_name="gene_name", own=pl.int_range(pl.len())
     )
@@ -88,7 +81,9 @@ def coexpressed_neighbours(
     table = table.with_columns(
         column.gather(table["own"]).alias(name) for name, column in evidence.items()
     )
-    return table.drop("own").with_columns(hint=pl.when(pl.col("fdr") <= fdr).then(_hint(evidence)))
+    return table.drop("own").with_columns(
+        hint=pl.when(pl.col("fdr") <= fdr).then(hint_from(evidence))
+    )
 
 
 def correlate(
@@ -134,87 +129,3 @@ def _permute(
         is_early = exceeding == _ENOUGH_EXCEEDING
         correlations[pair] = observed
         chances[pair] = exceeding / tried if is_early else (exceeding + 1) / (tried + 1)
-
-
-def _evidence(
-    genes: pl.DataFrame,
-    spans: Spans,
-    axis: Axis,
-    localisation: StrPath | None,
-    enhancers: StrPath | None,
-) -> dict[str, pl.Series]:
-    columns = {}
-    if localisation:
-        columns["nuclear_share"] = _nuclear_shares(localisation, genes["gene_id"])
-    if enhancers:
-        columns["in_enhancer"] = pl.Series(spans.covered_by(_read_sites(enhancers, axis)[0]) > 0)
-    return columns
-
-
-def _nuclear_shares(path: StrPath, ids: pl.Series) -> pl.Series:
-    """A gene with several rows gets their mean."""
-    sheet = Sheet(
-        read_cells(
-            path,
-            lambda names: len(names) > 1 and not {*map(plain, names)}.isdisjoint(_PLACES),
-            "gene_id and localisation",
-        )
-    )
-    rows = pl.DataFrame(
-        {
-            "line": sheet.cells.lines,
-            "gene_id": sheet.required("gene_id", "gene", "id"),
-            "text": sheet.required(*_PLACES),
-        }
-    )
-    word = pl.col("text").str.to_lowercase()
-    share = (
-        pl.when(word.str.starts_with("nuc")).then(1.0).when(word.str.starts_with("cyt")).then(0.0)
-    )
-    rows = rows.with_columns(
-        share=share.otherwise(word.str.replace(",", ".").cast(pl.Float64, strict=False))
-    )
-    problem = "{text!r} is not nuclear, cytoplasmic, or a share between 0 and 1"
-    reject(sheet.cells.source, rows, ~pl.col("share").is_between(0, 1).fill_null(False), problem)
-    genes = rows.group_by("gene_id").agg(pl.col("share").mean())
-    return genes["share"].gather(match_rows(ids, genes, sheet.cells.source))
-
-
-def _read_sites(path: StrPath, axis: Axis) -> tuple[Spans, pl.Series]:
-    """Peaks come named as UCSC names chromosomes, and genes as Ensembl does, so both are read."""
-    regions, contig = read_regions(path), pl.col("contig")
-    spellings = {bare_name(name): name for name in axis.contigs}
-    renamed = {name: spellings.get(bare_name(name), name) for name in regions["contig"].unique()}
-    regions = regions.with_columns(contig.replace(renamed))
-    check_same_genome(os.fspath(path), regions, "the annotation", axis.contigs)
-    return axis.spans(regions), regions["name"].fill_null("site")
-
-
-def _binders(genes: Spans, sites: Spans, names: pl.Series) -> pl.Series:
-    own, site = genes.pairs(sites)
-    found = (
-        pl.DataFrame({"own": own, "name": names.gather(site)})
-        .group_by("own")
-        .agg(pl.col("name").unique())
-    )
-    rows = pl.select(own=pl.int_range(len(genes.starts))).join(
-        found, "own", "left", maintain_order="left"
-    )
-    return rows["name"].fill_null([])
-
-
-def _listed(names: pl.Series) -> pl.Series:
-    return names.list.sort().list.join(",").replace("", None)
-
-
-def _hint(evidence: dict[str, pl.Series]) -> pl.Expr:
-    """What the other evidence makes of a significant pair."""
-    cases = {}
-    if "in_enhancer" in evidence:
-        cases["enhancer"] = pl.col("in_enhancer")
-    if "nuclear_share" in evidence:
-        cases |= {"cis": pl.col("nuclear_share") >= 0.5, "trans": pl.col("nuclear_share") < 0.5}
-    return pl.coalesce(
-        *(pl.when(applies).then(pl.lit(name)) for name, applies in cases.items()),
-        pl.lit("coexpressed"),
-    )

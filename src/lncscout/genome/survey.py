@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from lncscout.errors import UsageError
+from lncscout.errors import InputError, UsageError
 from lncscout.genome.splicing import spliced_sequences, with_pieces
 from lncscout.io.annotation import Annotation, read_annotation
 from lncscout.io.formats import Format, detect_format
@@ -36,18 +36,22 @@ class Survey:
     intergenic: list[Region]  # on a random strand
 
 
-def survey_genome(annotation_path: StrPath, genome: StrPath, seed: int) -> Survey:
-    with open_source(annotation_path) as source:
+def load_labelled(path: StrPath) -> Annotation:
+    with open_source(path) as source:
         found, line = detect_format(source)
         if found not in (Format.GTF, Format.GFF3):
             raise UsageError(f"{source.name} is {found}; biotypes need GTF or GFF3")
-        survey = survey_annotation(
-            read_annotation(source, found, line, biotypes=True), genome, seed
-        )
+        return read_annotation(source, found, line, biotypes=True)
+
+
+def survey_genome(annotation_path: StrPath, genome: StrPath, seed: int) -> Survey:
+    annotation = load_labelled(annotation_path)
+    survey = survey_annotation(annotation, genome, seed)
     if not survey.coding:
-        raise source.error(
+        raise InputError(
+            annotation.source,
             "no transcript is marked as coding, by a biotype or a CDS; for an assembly without "
-            "such labels, use --unlabelled"
+            "such labels, use --unlabelled",
         )
     return survey
 

@@ -2,20 +2,13 @@
 
 import polars as pl
 
-from lncscout.io.lines import read_lines, reject, whole_number
+from lncscout.io.lines import field, read_fields, reject, whole_number
 from lncscout.io.source import Source
 
 
 def read_bed(source: Source, first_line: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return one row per transcript and one per exon."""
-    text = pl.col("text")
-    lines = pl.concat(read_lines(source, first_line))
-    lines = lines.filter(~text.str.contains(r"^(track|browser)\b"))
-    tabbed = pl.when(text.str.contains("\t")).then(text).otherwise(text.str.replace_all(" +", "\t"))
-    lines = lines.select("line", fields=tabbed.str.split("\t"))
-
-    def field(number: int) -> pl.Expr:
-        return pl.col("fields").list.get(number, null_on_oob=True).str.strip_chars(' "')
+    lines = read_fields(source, first_line)
 
     def numbers(number: int) -> pl.Expr:
         return (

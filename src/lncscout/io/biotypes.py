@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from lncscout.columns import first_of
 from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 
 KINDS = ("coding", "lncrna", "pseudogene", "other")
@@ -66,8 +67,9 @@ def with_kinds(transcripts: pl.DataFrame, features: pl.DataFrame, is_gtf: bool) 
         stated.str.contains(_LNCRNA) & ~in_coding_gene & (pl.col("length") >= MIN_LNCRNA_LENGTH)
     )
     is_pseudogene = pl.concat_str(stated, of_gene, ignore_nulls=True).str.contains("pseudo")
-    cases = zip((is_coding, is_lncrna, is_pseudogene, pl.lit(True)), KINDS, strict=True)
-    kind = pl.coalesce(pl.when(applies).then(pl.lit(name)) for applies, name in cases)
+    kind = first_of(
+        {"coding": is_coding, "lncrna": is_lncrna, "pseudogene": is_pseudogene}, "other"
+    )
     return rows.select(*transcripts.columns, kind=kind)
 
 
@@ -80,4 +82,4 @@ def kind_of_word(word: pl.Expr) -> pl.Expr:
         "lncrna": plain.str.contains(_LNCRNA),
         "other": word.is_not_null(),
     }
-    return pl.coalesce(pl.when(applies).then(pl.lit(kind)) for kind, applies in kinds.items())
+    return first_of(kinds)

@@ -5,6 +5,7 @@ import os
 import polars as pl
 
 from lncscout.arrays import Floats
+from lncscout.columns import decimal_number
 from lncscout.errors import InputError
 from lncscout.io.lines import reject
 from lncscout.io.source import StrPath
@@ -22,7 +23,7 @@ def read_hexamer_table(path: StrPath) -> Floats:
     is_hexamer = hexamer.str.contains("^[ACGT]{6}$").fill_null(False)
     reject(source, table, ~is_hexamer, "{hexamer!r} is not a hexamer")
     reject(source, table, ~hexamer.is_first_distinct(), "a second row for {hexamer}")
-    numbers = [pl.col(c).str.replace(",", ".").cast(pl.Float32, strict=False) for c in _CLASSES]
+    numbers = [decimal_number(pl.col(c)).cast(pl.Float32) for c in _CLASSES]
     for name, number in zip(_CLASSES, numbers, strict=True):
         is_frequency = number.is_between(0, 1).fill_null(False)
         reject(source, table, ~is_frequency, f"{{{name}!r}} is not a frequency from 0 to 1")

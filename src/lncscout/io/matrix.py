@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from lncscout.columns import decimal_number
 from lncscout.errors import InputError
 from lncscout.io.tables import Cells
 
@@ -35,7 +36,7 @@ def is_numeric(column: pl.Series) -> bool:
     """Whether most of its values are numbers."""
     given = column.drop_nulls().head(2000)
     given = given.filter(~given.str.to_lowercase().is_in(_MISSING))
-    return given.str.replace(",", ".").cast(pl.Float64, strict=False).null_count() < len(given) / 2
+    return decimal_number(given).null_count() < len(given) / 2
 
 
 def amounts(cells: Cells, index: int, what: str, may_lack: bool = False) -> pl.Series:
@@ -51,7 +52,7 @@ def amounts(cells: Cells, index: int, what: str, may_lack: bool = False) -> pl.S
             reject_cells(cells, text == marked[0], problem, text)
     is_given = text.is_not_null()
     if numbers.null_count() or numbers.is_nan().any():
-        numbers = text.str.replace(",", ".").cast(pl.Float64, strict=False).fill_nan(None)
+        numbers = decimal_number(text).fill_nan(None)
         is_given &= ~text.str.to_lowercase().is_in(_MISSING if may_lack else [])
     reject_cells(cells, text.is_null() & (not may_lack), f"{name}: the {what} is missing", text)
     is_bad = is_given & ~numbers.is_between(0, _LARGEST).fill_null(False)

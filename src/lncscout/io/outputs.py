@@ -1,5 +1,6 @@
 """Output files that appear together and whole, or not at all."""
 
+import json
 import os
 import re
 import secrets
@@ -119,6 +120,10 @@ def write_folder(folder: StrPath, files: dict[str, bytes], inputs: Iterable[StrP
     with open_folder(folder, files, inputs) as outputs:
         for name, content in files.items():
             outputs[name].write(content)
+
+
+def format_json(value: object) -> bytes:
+    return json.dumps(value, indent=2).encode() + b"\n"
 
 
 def file_names(names: Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ import polars as pl
 
 from lncscout.errors import InputError
 from lncscout.io.formats import Format, detect_format
-from lncscout.io.lines import read_lines, reject, whole_number
+from lncscout.io.lines import field, read_fields, reject, whole_number
 from lncscout.io.source import StrPath, open_source
 
 _REPEATMASKER = re.compile(rb"\s*(SW|bit)\s+perc[^\n]*\n[^\n]*\n", re.IGNORECASE)
@@ -22,22 +22,13 @@ def read_regions(path: StrPath) -> pl.DataFrame:
         if found and not found.is_annotation:
             raise source.error(f"the file is {found}; give BED, GFF or RepeatMasker's .out")
         columns = {None: (4, 5, 6, 9), Format.BED: (0, 1, 2, 3)}.get(found, (0, 3, 4, 2))
-        text = pl.col("text")
-        tabbed = (
-            pl.when(text.str.contains("\t")).then(text).otherwise(text.str.replace_all(" +", "\t"))
-        )
-        contig, start, end, name = (
-            tabbed.str.split("\t").list.get(i, null_on_oob=True) for i in columns
-        )
-        regions = pl.concat(
-            lines.filter(~text.str.contains(r"^(track|browser)\b")).select(
-                "line",
-                contig=contig.str.strip_chars(' "'),
-                start=whole_number(start) - int(found != Format.BED),
-                end=whole_number(end),
-                name=name,
-            )
-            for lines in read_lines(source, line)
+        contig, start, end, name = map(field, columns)
+        regions = read_fields(source, line).select(
+            "line",
+            contig=contig,
+            start=whole_number(start) - int(found != Format.BED),
+            end=whole_number(end),
+            name=name,
         )
     is_sound = (pl.col("start") >= 0) & (pl.col("start") <= pl.col("end"))
     reject(

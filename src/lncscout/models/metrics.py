@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lncscout.arrays import Doubles, Flags
+from lncscout.errors import UsageError
 
 RATES = ("sensitivity", "specificity", "precision", "accuracy", "f1", "mcc")
 _RESAMPLES = 1000
@@ -120,6 +121,11 @@ def calibration(positive: Flags, probabilities: Doubles) -> tuple[Doubles, Doubl
     used = mass > 0
     error = float(np.abs(predicted - observed).sum())
     return predicted[used] / mass[used], observed[used] / mass[used], error
+
+
+def check_weight(weight: float) -> None:
+    if not 0 < weight < 1:
+        raise UsageError("the weight must lie between 0 and 1")
 
 
 def youden_cutoff(positive: Flags, probabilities: Doubles, weight: float) -> float:

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from lncscout.arrays import Bytes
-from lncscout.jit import subkernel
+from lncscout.jit import kernel, subkernel
 
 NUCLEOTIDES = b"ACGTURYSWKMBDHVNXacgturyswkmbdhvnx"
 COMPLEMENT = bytes.maketrans(NUCLEOTIDES, b"TGCAAYRSWMKVHDBNXtgcaayrswmkvhdbnx")
@@ -58,3 +58,9 @@ def encode_codons(bases: Bytes, codons: Bytes) -> None:
         codon = np.uint8(first * 16 + second * 4 + third)
         known = np.uint8(first | second | third) < AMBIGUOUS_BASE
         codons[i] = codon if known else np.uint8(AMBIGUOUS_CODON)
+
+
+@kernel
+def fill_codons(bases: Bytes, codons: Bytes) -> None:
+    """`encode_codons`, for callers in Python."""
+    encode_codons(bases, codons)

@@ -18,6 +18,7 @@ from lncscout.io.source import StrPath
 from lncscout.methods.fitting import HeldOut
 from lncscout.methods.published import find_recipe
 from lncscout.models import storage
+from lncscout.models.metrics import check_weight
 from lncscout.models.origin import OriginModel
 from lncscout.parallel import thread_count
 from lncscout.sequence import genetic_code as genetic_codes
@@ -81,8 +82,7 @@ def train(
         max_identity: Protein hits above this percentage are dropped as self-hits.
     """
     check_choice("negatives", negatives, Negatives)
-    if not 0 < weight < 1:
-        raise UsageError("the weight must lie between 0 and 1")
+    check_weight(weight)
     if (genome is None) != (annotation is None):
         raise UsageError("--genome and --annotation go together")
     if not (coding or genome or unlabelled):

@@ -13,7 +13,7 @@ from lncscout.sequence.alphabet import (
     ATG,
     BASE_OF_LETTER,
     CODONS,
-    encode_codons,
+    fill_codons,
     is_stop,
 )
 from lncscout.sequence.batch import offsets_of
@@ -73,13 +73,8 @@ def codons_of(sequences: Sequence[bytes]) -> tuple[Bytes, Longs]:
     margin = b"N" * MARGIN
     bases = BASE_OF_LETTER[np.frombuffer(margin.join([b"", *sequences, b""]), np.uint8)]
     codons = np.full(len(bases), AMBIGUOUS_CODON, np.uint8)
-    _encode(bases, codons)
+    fill_codons(bases, codons)
     return codons, MARGIN + offsets_of([len(sequence) + MARGIN for sequence in sequences])
-
-
-@kernel
-def _encode(bases: Bytes, codons: Bytes) -> None:
-    encode_codons(bases, codons)
 
 
 @kernel

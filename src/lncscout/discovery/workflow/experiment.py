@@ -18,6 +18,7 @@ from lncscout.discovery.workflow.quality import quality_table
 from lncscout.discovery.workflow.reference import SHORTEST_INTRON
 from lncscout.discovery.workflow.runner import Execution, configure, locked, run_workflow
 from lncscout.errors import UsageError, WorkflowError
+from lncscout.features.extras import how_to_install, require_package
 from lncscout.io.regions import read_regions
 from lncscout.io.sheets import read_sheet
 from lncscout.io.source import StrPath
@@ -47,11 +48,11 @@ class Experiment:
         if missing[0] and not execution.is_local:
             log.warning(f"Unless the cluster's nodes have them, {missing.pop()}")
         if not programs.snakemake_version():
-            missing.append(
-                "Snakemake is missing; in lncscout's clone, run `pip install '.[workflow]'`"
-            )
+            missing.append(f"Snakemake is missing; {how_to_install('workflow')}")
         if any(missing):
             raise WorkflowError("; and ".join(filter(None, missing)))
+        if execution.executor == "slurm":
+            require_package("slurm", "--executor slurm")
 
     def versions(self) -> dict[str, str | None]:
         return programs.program_versions(self._programs)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from lncscout.errors import LncscoutError
+from lncscout.errors import LncscoutError, last_words
 
 # ViennaRNA holds the interpreter's lock, so only processes fold side by side.
 _WORKER = """
@@ -22,11 +22,10 @@ def fold_all(sequences: Sequence[str], threads: int) -> list[tuple[str, float]]:
     def fold(chunk: Sequence[str]) -> list[str]:
         text = "".join(f"{sequence}\n" for sequence in chunk)
         command = [sys.executable, "-P", "-c", _WORKER]
-        run = subprocess.run(command, input=text, text=True, capture_output=True)
+        run = subprocess.run(command, input=text.encode(), capture_output=True)
         if run.returncode:
-            last_words = run.stderr.strip().rpartition("\n")[2]
-            raise LncscoutError(f"ViennaRNA failed: {last_words or 'no message'}")
-        return run.stdout.splitlines()
+            raise LncscoutError(f"ViennaRNA failed: {last_words(run.stderr)}")
+        return run.stdout.decode().splitlines()
 
     size = min(-(-len(sequences) // threads), _CHUNK) or 1
     pool = ThreadPoolExecutor(threads)

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from lncscout.errors import InputError, LncscoutError
+from lncscout.errors import InputError, LncscoutError, last_words
 from lncscout.io.formats import Format, detect_format
 from lncscout.io.source import StrPath, open_source
 
@@ -115,6 +115,5 @@ def _run(source: str, threads: int, command: str | Path, *arguments: str | Path)
     words = ["diamond", command, "--threads", str(threads), *arguments]
     run = subprocess.run(words, capture_output=True, stdin=subprocess.DEVNULL)
     if run.returncode:
-        last_words = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        problem = last_words.rpartition("Error: ")[2].partition(" Use the option")[0]
-        raise InputError(source, f"DIAMOND failed: {problem or 'no message'}")
+        problem = last_words(run.stderr).rpartition("Error: ")[2].partition(" Use the option")[0]
+        raise InputError(source, f"DIAMOND failed: {problem}")
