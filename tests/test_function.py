@@ -1,6 +1,7 @@
 import random
 from itertools import permutations
 
+import networkx
 import numpy as np
 import polars as pl
 import pytest
@@ -8,6 +9,7 @@ from conftest import GENOME, GTF, as_fasta, read_table, refusal, run
 from scipy.stats import binom, pearsonr
 
 import lncscout
+from lncscout.function.louvain import louvain
 
 SAMPLES = [f"s{number}" for number in range(16)]
 
@@ -239,3 +241,33 @@ def test_a_folder_without_reads_serves_for_sequences_only(tmp_path):
     assert "it has no counts" in refusal("function", "neighbours", tmp_path)
     assert "10 or more transcripts" in refusal("function", "communities", tmp_path)
     assert "no results of discover" in refusal("function", "communities", tmp_path.parent)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_communities_are_as_modular_as_networkx_s(seed):
+    graph = networkx.planted_partition_graph(8, 30, 0.3, 0.03, seed=seed)
+    graph.add_node(240)
+    links = networkx.to_scipy_sparse_array(graph, dtype=float)
+    numbers = louvain(links, 1, np.random.default_rng(seed))
+    ours = [set(np.flatnonzero(numbers == own)) for own in range(numbers.max() + 1)]
+    theirs = networkx.community.louvain_communities(graph, seed=seed)
+    scores = [networkx.community.modularity(graph, own) for own in (ours, theirs)]
+    assert scores[0] > scores[1] - 0.01 and ours[-1] == {240}
+    assert list(map(len, ours)) == sorted(map(len, ours), reverse=True)
+
+
+def test_tables_as_people_save_them(write):
+    rows = [(1.5, 2, 9, 4, "g1"), (2.5, 3, 8, 1, "g2")]
+    body = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    matrix = write(f"a,b,c,d,gene\n{body}", "matrix.csv")
+    genes = write(
+        "gene,class,chr,start,end\ng1,lncRNA,1,1e+05,100900.0\ng2,mRNA,1,101001,102000", "g.csv"
+    )
+    (pair,) = lncscout.coexpressed_neighbours(matrix, annotation=genes).to_dicts()
+    assert (pair["lncrna"], pair["coding_gene"], pair["distance"]) == ("g1", "g2", 100)
+    with pytest.raises(lncscout.InputError, match="no rows"):
+        empty = write("gene_id,localisation\n", "empty.csv")
+        lncscout.coexpressed_neighbours(matrix, annotation=genes, localisation=empty)
+    with pytest.raises(lncscout.InputError, match="directly above"):
+        units = write("gene,class,a,b\n,,TPM,TPM\ng1,mRNA,1,2\ng2,lncRNA,3,4\n", "units.csv")
+        lncscout.coexpressed_neighbours(units)

@@ -47,7 +47,7 @@ class Atlas:
 def read_atlas(path: StrPath, tissue_map: StrPath | None, units: Units, notes: Notes) -> Atlas:
     check_choice("units", units, Units)
     is_ours, path = os.path.isdir(path), result_file(path, "counts")
-    cells = read_cells(path, None, "a gene column and samples, above a row of numbers")
+    cells = read_cells(path, None, "a gene column and samples, directly above a row of numbers")
     cells, id_column = by_gene(cells, range(len(cells.names)))
     others = [i for i in range(len(cells.names)) if i != id_column]
     if tissue_map is not None:

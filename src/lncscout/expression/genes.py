@@ -10,7 +10,7 @@ from lncscout.io.annotation import load_annotation
 from lncscout.io.biotypes import kind_of_word
 from lncscout.io.formats import is_annotation
 from lncscout.io.gff import read_gene_names
-from lncscout.io.lines import reject, whole_number
+from lncscout.io.lines import reject
 from lncscout.io.results import result_file
 from lncscout.io.sheets import Sheet, plain
 from lncscout.io.source import StrPath
@@ -99,10 +99,19 @@ def _read_table(path: StrPath) -> pl.DataFrame:
         facts = facts.with_columns(kind=kind_of_word(pl.lit(words)))
     if column("start").is_not_null().any():
         facts = facts.with_columns(**{name: column(*headings) for name, headings in _PLACE.items()})
-        start, end = whole_number(pl.col("start")), whole_number(pl.col("end"))
-        is_sound = ((start <= end) & (start >= 0) & pl.col("contig").is_not_null()).fill_null(False)
-        reject(sheet.cells.source, facts, ~is_sound, "expected a chromosome, a start and an end")
-        facts = facts.with_columns(start, end)
+        # R writes 100000 as 1e+05.
+        start, end = (pl.col(name).cast(pl.Float64, strict=False) for name in ("start", "end"))
+        is_whole = (start % 1 == 0) & (end % 1 == 0) & (end < 2**32)
+        is_sound = (is_whole & start.is_between(0, end) & pl.col("contig").is_not_null()).fill_null(
+            False
+        )
+        reject(
+            sheet.cells.source,
+            facts,
+            ~is_sound,
+            "expected a chromosome, and a start and an end in plain digits",
+        )
+        facts = facts.with_columns(start.cast(int), end.cast(int))
     # A table of transcripts serves for their genes too; any isoform that codes makes a gene code.
     rows = pl.concat(facts.with_columns(gene_id=column(heading)) for heading in _IDS).drop("line")
     return rows.drop_nulls("gene_id").sort(

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from lncscout.arrays import Floats, Longs
 from lncscout.errors import InputError, UsageError
 from lncscout.features.sample import Sample
 from lncscout.features.words import kmers_of, word_names
+from lncscout.function.louvain import louvain
 from lncscout.io.fasta import read_fasta
 from lncscout.io.results import result_file
 from lncscout.io.source import StrPath
@@ -124,35 +126,17 @@ def kmer_communities(
         transcripts: FASTA, or a folder from `discover`.
         resolution: Higher gives more and smaller communities.
     """
-    import networkx
-
     if not resolution > 0:
         raise UsageError("the resolution must be above 0")
     ((ids, scores),) = kmer_profiles(transcripts, k)
     best, values = most_alike(scores, scores, _LINKS, np.arange(len(ids)))
-    graph = networkx.empty_graph(len(ids))
-    is_link = values > 0
-    graph.add_weighted_edges_from(
-        zip(
-            is_link.nonzero()[0].tolist(),
-            best[is_link].tolist(),
-            values[is_link].tolist(),
-            strict=True,
-        )
-    )
-    groups = networkx.community.louvain_communities(graph, resolution=resolution, seed=seed)
-    numbers, fits, words, names = (
-        np.empty(len(ids), int),
-        np.empty(len(ids)),
-        [],
-        np.array(word_names(k)),
-    )
-    for number, members in enumerate(sorted(map(sorted, groups), key=len, reverse=True)):
+    places = np.repeat(np.arange(len(ids)), best.shape[1]), best.ravel()
+    graph = csr_array((values.clip(0).ravel().astype(float), places), (len(ids), len(ids)))
+    numbers = louvain(graph.maximum(graph.T), resolution, np.random.default_rng(seed))
+    fits, words, names = np.empty(len(ids)), [], np.array(word_names(k))
+    for members in np.split(np.argsort(numbers), np.bincount(numbers).cumsum()[:-1]):
         centre = scores[members].mean(axis=0)
-        numbers[members], fits[members] = (
-            number,
-            scores[members] @ centre / (np.linalg.norm(centre) or 1),
-        )
+        fits[members] = scores[members] @ centre / (np.linalg.norm(centre) or 1)
         words.append(",".join(names[np.argsort(-centre)[:_WORDS_SHOWN]]))
     return pl.DataFrame(
         {

@@ -1,6 +1,7 @@
 """Tables with a row for each gene and numbers in most columns."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from lncscout.errors import InputError
 from lncscout.io.tables import Cells
 
 _TOTALS = r"^(__[a-z_A-Z]+|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?total|sum))$"
+_ID_HEADING = re.compile(r"^gene|entrez|(^|[ _.])id$", re.IGNORECASE)
 _MISSING = ["na", "n/a", "#n/a", "nan", "null", "none", "-", "."]
 _GROUPED = r"^[1-9]\d{{0,2}}(\{}\d{{3}})+$"
 _LARGEST = 1e15
@@ -21,6 +23,8 @@ def by_gene(cells: Cells, candidates: Sequence[int]) -> tuple[Cells, int]:
     """The rows of genes, and which of the candidate columns has their IDs: as a rule the first."""
     is_row_number = not cells.names[candidates[0]] and is_numeric(cells.columns[candidates[0]])
     index = candidates[1] if is_row_number and len(candidates) > 1 else candidates[0]
+    if is_numeric(cells.columns[index]) and not _ID_HEADING.search(cells.names[index]):
+        index = next((i for i in candidates if _ID_HEADING.search(cells.names[i])), index)
     ids = cells.columns[index]
     reject_cells(cells, ids.is_null(), "this row has no gene ID", ids)
     reject_cells(cells, ~ids.is_first_distinct(), "a second row for {!r}", ids)

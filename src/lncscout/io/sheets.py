@@ -20,6 +20,10 @@ def plain(heading: str) -> str:
 class Sheet:
     cells: Cells
 
+    def __post_init__(self) -> None:
+        if self.cells.lines.is_empty():
+            raise self.error("there are no rows under the header")
+
     def error(self, problem: str, row: int | None = None) -> InputError:
         line = self.cells.header_line if row is None else self.cells.lines[row]
         return InputError(self.cells.source, problem, line)
@@ -70,7 +74,4 @@ def read_sheet(path: StrPath) -> Sheet:
         has_rest = not known.isdisjoint(("condition", "group", "tissue", "fastq1", "bam"))
         return len(known) > 1 and (has_rest or not known.isdisjoint(_SAMPLE[:-1]))
 
-    sheet = Sheet(read_cells(path, is_header, "the columns sample and condition"))
-    if not sheet.samples:
-        raise sheet.error("the sheet has no samples")
-    return sheet
+    return Sheet(read_cells(path, is_header, "the columns sample and condition"))

@@ -82,13 +82,17 @@ def _parse(source: str, lines: Iterator[str], is_header: HeaderTest | None, expe
             if (
                 is_header({n.lower() for n in names})
                 if is_header
-                else _tops_numbers(names, head[number:], separator)
+                else _tops_numbers(names, head[: number - 1], head[number:], separator)
             ):
                 return _read_rows(source, chain(head[number:], lines), separator, names, number)
     raise InputError(source, f"found no header with {expected}")
 
 
-def _tops_numbers(names: list[str], below: list[str], separator: str) -> bool:
+def _tops_numbers(names: list[str], above: list[str], below: list[str], separator: str) -> bool:
+    earlier = (_fields(line.strip("\r"), separator) for line in above)
+    is_under_table = any(len(row) == len(names) and all(row[1:]) for row in earlier)
+    if is_under_table and any(map(_NUMBER.fullmatch, names)):
+        return False  # a row of data, under a header that was not recognised
     rows = (_fields(line.strip("\r"), separator) for line in below)
     row = next((fields for fields in rows if any(map(str.strip, fields))), [])
     filled = [name for name in names if name]
