@@ -52,7 +52,7 @@ def genome(write):
     ids=lambda p: "/".join(p.parts[-2:]),
 )
 def test_sequences_equal_gffreads(write, tmp_path, annotation):
-    genome = annotation.with_name("genome.fa.gz")
+    genome = GENOME if annotation == GTF else annotation.with_name("genome.fa.gz")
     plain = write(text_of(annotation), annotation.stem)
     gffread("-w", tmp_path / "out.fa", "-g", write(text_of(genome), "genome.fa"), plain)
     assert spliced(annotation, genome) == read_sequences(tmp_path / "out.fa")

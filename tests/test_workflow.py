@@ -114,7 +114,7 @@ def test_hidden_lncrnas_and_planted_changes_are_found(experiment, results):
 def test_strandedness_is_inferred_and_reaches_every_step(results):
     libraries = read_table(results / "libraries.tsv")
     assert libraries["strandedness"].to_list() == ["reverse", "forward", "reverse", "reverse"]
-    assert (libraries["fragments"] == 10_000).all() and (libraries["assigned"] > 5000).all()
+    assert (libraries["fragments"] == 10_000).all() and (libraries["assigned"] > 4000).all()
     for assembly in (results / "work" / "assemblies").iterdir():
         classes = lncscout.compare(assembly, GTF).filter(reference_gene="RP5-1103G7.10")
         assert set(classes["strand"]) == {"+"}

@@ -77,6 +77,7 @@ def enrichment(**options: Any) -> None:
 @_k_option
 @click.option("--resolution", default=1.0, help="Higher gives more communities.")
 @shared.seed_option
+@shared.threads_option
 @shared.quiet_option
 def communities(**options: Any) -> None:
     """Group lncRNAs by their k-mer profiles.
@@ -93,6 +94,7 @@ def communities(**options: Any) -> None:
 @shared.table_option
 @_k_option
 @click.option("--top", default=20, metavar="N", help="Transcripts to report for each query.")
+@shared.threads_option
 @shared.quiet_option
 def similar(**options: Any) -> None:
     """Find the lncRNAs whose k-mer profiles are most like a query's.

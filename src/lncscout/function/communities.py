@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from lncscout.arrays import Floats, Longs
 from lncscout.errors import InputError, UsageError
@@ -15,12 +16,15 @@ from lncscout.function.louvain import louvain
 from lncscout.io.fasta import read_fasta
 from lncscout.io.results import result_file
 from lncscout.io.source import StrPath
+from lncscout.jit import kernel
+from lncscout.parallel import map_in_order, thread_count
 from lncscout.sequence.batch import batch_of
 
 DEFAULT_K = 4
 _MAX_K = 6
 _MIN_RECORDS = 10
 _MAX_RECORDS = 300_000
+_MAX_TOP = 10_000
 _LINKS = 15
 _WORDS_SHOWN = 5
 _CELLS_AT_ONCE = 20_000_000
@@ -69,27 +73,44 @@ def _frequencies(path: StrPath, k: int) -> Profiles:
     return Profiles(ids, rows)
 
 
-def most_alike(queries: Floats, targets: Floats, count: int, selves: Longs) -> tuple[Longs, Floats]:
+def most_alike(
+    queries: Floats, targets: Floats, count: int, selves: Longs, threads: int | None = None
+) -> tuple[Longs, Floats]:
     """Each query's best targets, the best first, and their correlations. `selves` are left out."""
     count, step = min(count, len(targets) - 1), max(_CELLS_AT_ONCE // len(targets), 1)
-    best, values = (
-        np.empty((len(queries), count), np.int64),
-        np.empty((len(queries), count), np.float32),
-    )
-    for first in range(0, len(queries), step):
+    best = np.empty((len(queries), count), np.int64)
+    values = np.full(best.shape, -np.inf, np.float32)
+
+    def search(first: int) -> None:
         own = slice(first, first + step)
-        correlations = queries[own] @ targets.T
-        rows = np.flatnonzero(selves[own] >= 0)
-        correlations[rows, selves[own][rows]] = -2
-        unordered = np.argpartition(correlations, -count, axis=1)[:, -count:]
-        found = np.take_along_axis(correlations, unordered, axis=1)
-        order = np.argsort(-found, axis=1)
-        best[own], values[own] = (np.take_along_axis(x, order, axis=1) for x in (unordered, found))
+        _keep_highest(queries[own] @ targets.T, selves[own], best[own], values[own])
+
+    with threadpool_limits(1, "blas"):
+        list(map_in_order(search, range(0, len(queries), step), thread_count(threads)))
     return best, values
 
 
+@kernel
+def _keep_highest(correlations: Floats, selves: Longs, best: Longs, values: Floats) -> None:
+    for row in range(len(best)):
+        lowest = values[row, -1]
+        for target, value in enumerate(correlations[row]):
+            if value > lowest and target != selves[row]:
+                rank = best.shape[1] - 1
+                while rank and values[row, rank - 1] < value:
+                    best[row, rank], values[row, rank] = best[row, rank - 1], values[row, rank - 1]
+                    rank -= 1
+                best[row, rank], values[row, rank] = target, value
+                lowest = values[row, -1]
+
+
 def similar_transcripts(
-    transcripts: StrPath, query: StrPath, *, k: int = DEFAULT_K, top: int = 20
+    transcripts: StrPath,
+    query: StrPath,
+    *,
+    k: int = DEFAULT_K,
+    top: int = 20,
+    threads: int | None = None,
 ) -> pl.DataFrame:
     """The `top` transcripts most like each query.
 
@@ -97,8 +118,8 @@ def similar_transcripts(
         transcripts: FASTA, or a folder from `discover`.
         query: FASTA, or the ID of one of the transcripts.
     """
-    if top < 1:
-        raise UsageError("top must be 1 or more")
+    if not 1 <= top <= _MAX_TOP:
+        raise UsageError(f"top must lie between 1 and {_MAX_TOP:,}")
     is_file = os.path.exists(query)
     targets, *others = kmer_profiles(transcripts, k, query if is_file else None)
     if is_file:
@@ -107,7 +128,7 @@ def similar_transcripts(
         queries, selves = Profiles(targets.ids[[row]], targets.scores[[row]]), np.array([row])
     else:
         raise InputError(os.fspath(query), f"this is neither a file nor an ID in {transcripts}")
-    best, values = most_alike(queries.scores, targets.scores, top, selves)
+    best, values = most_alike(queries.scores, targets.scores, top, selves, threads)
     own, rank = np.indices(best.shape).reshape(2, -1)
     columns = {
         "query": queries.ids.gather(own),
@@ -118,7 +139,12 @@ def similar_transcripts(
 
 
 def kmer_communities(
-    transcripts: StrPath, *, k: int = DEFAULT_K, resolution: float = 1.0, seed: int = 1
+    transcripts: StrPath,
+    *,
+    k: int = DEFAULT_K,
+    resolution: float = 1.0,
+    seed: int = 1,
+    threads: int | None = None,
 ) -> pl.DataFrame:
     """Each transcript's community, numbered from the largest, and that community's typical k-mers.
 
@@ -129,7 +155,7 @@ def kmer_communities(
     if not resolution > 0:
         raise UsageError("the resolution must be above 0")
     ((ids, scores),) = kmer_profiles(transcripts, k)
-    best, values = most_alike(scores, scores, _LINKS, np.arange(len(ids)))
+    best, values = most_alike(scores, scores, _LINKS, np.arange(len(ids)), threads)
     places = np.repeat(np.arange(len(ids)), best.shape[1]), best.ravel()
     graph = csr_array((values.clip(0).ravel().astype(float), places), (len(ids), len(ids)))
     numbers = louvain(graph.maximum(graph.T), resolution, np.random.default_rng(seed))
