@@ -8,6 +8,7 @@ import re
 import shutil
 import signal
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -18,6 +19,7 @@ import lncscout
 from lncscout.discovery.workflow import steps
 from lncscout.genome.splicing import spliced_sequences
 from lncscout.io.annotation import load_annotation
+from lncscout.simulation.experiment import EXAMPLE, simulate_experiment
 
 pytestmark = needs("fastp", "hisat2", "minimap2", "samtools", "stringtie")
 ODD_NAME = "tréated {1}; $(x) 'a'"
@@ -50,7 +52,7 @@ def hidden_lncrnas(results):
 def experiment(tmp_path_factory):
     """The example, as a spreadsheet would save it, with odd names and every kind of lane."""
     folder = tmp_path_factory.mktemp("my, {data}")
-    run("example", "--experiment", folder)
+    simulate_experiment(GENOME, GTF, folder, replace(EXAMPLE, seed=1))
     reads = folder / "reads"
     for mate in (1, 2):
         lines = text_of(reads / f"control_1_R{mate}.fastq.gz").splitlines(True)
@@ -114,7 +116,7 @@ def test_hidden_lncrnas_and_planted_changes_are_found(experiment, results):
 def test_strandedness_is_inferred_and_reaches_every_step(results):
     libraries = read_table(results / "libraries.tsv")
     assert libraries["strandedness"].to_list() == ["reverse", "forward", "reverse", "reverse"]
-    assert (libraries["fragments"] == 10_000).all() and (libraries["assigned"] > 4000).all()
+    assert (libraries["fragments"] == 10_000).all() and (libraries["assigned"] > 5000).all()
     for assembly in (results / "work" / "assemblies").iterdir():
         classes = lncscout.compare(assembly, GTF).filter(reference_gene="RP5-1103G7.10")
         assert set(classes["strand"]) == {"+"}
