@@ -91,7 +91,7 @@ class Classifier:
 
             evidence = Evidence(proteins, pfam, transposons, tracks or {}, max_identity)
             self._settings, files = with_review(
-                self._settings, method, model, evidence, genetic_code
+                self._settings, method, model, trained, evidence, genetic_code
             )
             self._model_files += files
 

@@ -21,7 +21,6 @@ from lncscout.features.search.sources import Evidence, open_sources
 from lncscout.io.source import StrPath
 from lncscout.methods.model import MethodModel
 from lncscout.methods.scoring import pieces_of
-from lncscout.models.storage import is_method_file
 from lncscout.parallel import map_in_order
 from lncscout.sequence import genetic_code as genetic_codes
 from lncscout.sequence.batch import batch_of
@@ -94,11 +93,14 @@ def with_review(
     settings: Settings,
     methods: StrPath | Sequence[StrPath] | None,
     model: StrPath | None,
+    trained: StrPath | None,
     evidence: Evidence,
     genetic_code: int | None,
 ) -> tuple[Settings, list[StrPath]]:
-    """The settings with a second pass, and the files which that reads."""
-    trained = model if model is not None and is_method_file(model) else None
+    """The settings with a second pass, and the files which that reads.
+
+    `trained` is `model` again if that is the file of a method.
+    """
     files = list(evidence.paths.values())
     if methods is None and trained is None:
         return replace(settings, review=Review(None, evidence)), files

@@ -9,7 +9,6 @@ import lncscout
 from lncscout.cli import options as shared
 from lncscout.cli.console import attach_console, log, write_table
 
-_fdr_option = click.option("--fdr", default=0.05, help="The false discovery rate.")
 _k_option = click.option("-k", default=4, metavar="N", help="The length of the k-mers, up to 6.")
 
 
@@ -38,7 +37,7 @@ def function() -> None:
 @shared.file_option("--localisation", "--localization", help="Genes, each nuclear or cytoplasmic.")
 @shared.file_option("--enhancers", help="As BED.")
 @shared.file_option("--binding-sites", help="As BED, named after the proteins.")
-@_fdr_option
+@shared.fdr_option
 @shared.seed_option
 @shared.threads_option
 @shared.quiet_option
@@ -59,7 +58,7 @@ def neighbours(**options: Any) -> None:
 @shared.table_option
 @click.option("--partners", default=200, metavar="N", help="Co-expressed genes to take.")
 @click.option("--top", default=10, metavar="N", help="Sets to report for each lncRNA.")
-@_fdr_option
+@shared.fdr_option
 @shared.threads_option
 @shared.quiet_option
 def enrichment(**options: Any) -> None:

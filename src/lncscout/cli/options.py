@@ -44,6 +44,7 @@ folder_option = click.option(
     "-o", "--output", required=True, metavar="FOLDER", help="Where the results go."
 )
 table_option = file_option("-o", "--output", default="-", help="The table; - for standard output.")
+fdr_option = click.option("--fdr", default=0.05, help="The false discovery rate of the calls.")
 quiet_option = click.option("-q", "--quiet", is_flag=True, help="Report only warnings and errors.")
 seed_option = click.option(
     "--seed", default=1, type=click.IntRange(0, 2**31), metavar="N", help="Random seed."
@@ -71,7 +72,7 @@ def labelled_inputs(command: Callable[..., None]) -> Callable[..., None]:
 
 def testing_options(command: Callable[..., None]) -> Callable[..., None]:
     options = (
-        click.option("--fdr", default=0.05, help="The false discovery rate of the calls."),
+        fdr_option,
         click.option(
             "--contrast",
             "contrasts",

@@ -18,7 +18,10 @@ from lncscout.models.origin import (
 from lncscout.parallel import map_in_order
 from lncscout.sequence.batch import batch_of
 from lncscout.training.labels import ENOUGH_LNCRNAS
-from lncscout.training.origin import background_pools, fit_origin_network, steps_for
+from lncscout.training.origin import (
+    background_pools,
+    fit_origin_model,
+)
 from lncscout.training.transcripts import new_transcript
 
 _RECORDS_AT_ONCE = 2000
@@ -78,13 +81,10 @@ def _fit(
     pools = background_pools(
         [new_transcript("coding", "", r.sequence) for r in survey.coding], survey
     )
-    structural = storage.load_origin_model("mammal").structural  # the same for all clades
 
     def fit(group: list[bytes]) -> OriginModel:
         lncrnas = [new_transcript("lncrna", "", sequence) for sequence in group]
-        return OriginModel(
-            fit_origin_network(lncrnas, pools, steps_for(lncrnas), job.settings.seed), structural
-        )
+        return fit_origin_model(lncrnas, pools, job.settings.seed)
 
     job.notes.tell(f"Origin from sequence was learned from {source}.")
     return list(map_in_order(fit, groups, job.threads))

@@ -58,10 +58,7 @@ def train_interactions(
     with open_outputs(
         {"model": output}, [result_file(rnas, "lncrna.fa"), proteins, pairs]
     ) as outputs:
-        known_rnas, known_proteins = (
-            read_molecules(result_file(rnas, "lncrna.fa"), True),
-            read_molecules(proteins, False),
-        )
+        known_rnas, known_proteins = _read_both(rnas, proteins)
         table = with_negatives(read_pairs(pairs, known_rnas, known_proteins), os.fspath(pairs), rng)
         features, binds = _features(known_rnas, known_proteins, threads), table["label"].to_numpy()
         rows, width = features.of(table), features.rnas.shape[1]
@@ -108,10 +105,7 @@ def predict_interactions(
     threads = thread_count(threads)
     with analysis_file.open_analysis(model, "interaction") as (_, arrays):
         _LEARNER.predict(arrays, np.zeros((1, _width()), np.float32))
-    known_rnas, known_proteins = (
-        read_molecules(result_file(rnas, "lncrna.fa"), True),
-        read_molecules(proteins, False),
-    )
+    known_rnas, known_proteins = _read_both(rnas, proteins)
     if pairs is not None:
         table = read_pairs(pairs, known_rnas, known_proteins)
     elif len(known_rnas) * len(known_proteins) > _MAX_PAIRS:
@@ -134,6 +128,10 @@ def predict_interactions(
             "probability": np.concatenate([[], *chances]).round(4),
         }
     )
+
+
+def _read_both(rnas: StrPath, proteins: StrPath) -> tuple[Molecules, Molecules]:
+    return read_molecules(result_file(rnas, "lncrna.fa"), True), read_molecules(proteins, False)
 
 
 def _features(rnas: Molecules, proteins: Molecules, threads: int) -> Features:

@@ -8,7 +8,7 @@ from lncscout.io.source import Source
 
 def read_bed(source: Source, first_line: int) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return one row per transcript and one per exon."""
-    lines = read_fields(source, first_line)
+    lines = pl.concat(read_fields(source, first_line))
 
     def numbers(number: int) -> pl.Expr:
         return (

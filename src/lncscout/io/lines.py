@@ -35,14 +35,14 @@ def whole_number(text: pl.Expr) -> pl.Expr:
     return text.str.strip_chars().cast(pl.Int64, strict=False)
 
 
-def read_fields(source: Source, first_line: int) -> pl.DataFrame:
+def read_fields(source: Source, first_line: int) -> Iterator[pl.DataFrame]:
     """`line` and `fields`, split at tabs or else at spaces, without a genome browser's lines."""
     text = pl.col("text")
     tabbed = pl.when(text.str.contains("\t")).then(text).otherwise(text.str.replace_all(" +", "\t"))
-    lines = pl.concat(read_lines(source, first_line))
-    return lines.filter(~text.str.contains(r"^(track|browser)\b")).select(
-        "line", fields=tabbed.str.split("\t")
-    )
+    for lines in read_lines(source, first_line):
+        yield lines.filter(~text.str.contains(r"^(track|browser)\b")).select(
+            "line", fields=tabbed.str.split("\t")
+        )
 
 
 def field(number: int) -> pl.Expr:

@@ -23,12 +23,15 @@ def read_regions(path: StrPath) -> pl.DataFrame:
             raise source.error(f"the file is {found}; give BED, GFF or RepeatMasker's .out")
         columns = {None: (4, 5, 6, 9), Format.BED: (0, 1, 2, 3)}.get(found, (0, 3, 4, 2))
         contig, start, end, name = map(field, columns)
-        regions = read_fields(source, line).select(
-            "line",
-            contig=contig,
-            start=whole_number(start) - int(found != Format.BED),
-            end=whole_number(end),
-            name=name,
+        regions = pl.concat(
+            lines.select(
+                "line",
+                contig=contig,
+                start=whole_number(start) - int(found != Format.BED),
+                end=whole_number(end),
+                name=name,
+            )
+            for lines in read_fields(source, line)
         )
     is_sound = (pl.col("start") >= 0) & (pl.col("start") <= pl.col("end"))
     reject(

@@ -20,6 +20,10 @@ _HELD_OUT_FOLDS = 3  # for a slow learner, which gets one trial fit
 _MIN_CDS_KEPT = 150
 
 
+def median_cutoff(cutoffs: Sequence[float]) -> float:
+    return round(float(np.median(cutoffs)), 4)
+
+
 class HeldOut(NamedTuple):
     """The records that were held out."""
 
@@ -94,7 +98,7 @@ class Labelled:
     ) -> tuple[MethodModel, HeldOut]:
         """The cutoff is the median of the held-out folds' cutoffs by Youden's weighted index."""
         validation = self.validate(recipe, seed)
-        cutoff = round(float(np.median(validation.cutoffs(weight))), 4)
+        cutoff = median_cutoff(validation.cutoffs(weight))
         return replace(self.fit(recipe, seed), cutoff=cutoff), validation
 
     def at_most(self, count: int, seed: int) -> "Labelled":

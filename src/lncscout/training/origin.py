@@ -7,7 +7,8 @@ import numpy as np
 from lncscout.arrays import Bytes, Doubles, Floats, Longs, aligned
 from lncscout.features import motifs
 from lncscout.genome.survey import Survey
-from lncscout.models.origin import HIDDEN, KINDS, MotifNetwork
+from lncscout.models.origin import HIDDEN, KINDS, MotifNetwork, OriginModel
+from lncscout.models.storage import load_origin_model
 from lncscout.sequence.alphabet import reverse_complement
 from lncscout.sequence.batch import MIN_LNCRNA_LENGTH
 from lncscout.sequence.simulate import WindowSampler, shuffle_dinucleotides
@@ -51,6 +52,13 @@ def utrs_of(mrnas: Sequence[Transcript]) -> tuple[list[bytes], list[bytes]]:
 def steps_for(lncrnas: Sequence[Transcript]) -> int:
     """Few lncRNAs are soon learned by heart, so they get few steps."""
     return int(min(sum(t.family_share for t in lncrnas) + _MIN_STEPS, _MAX_STEPS))
+
+
+def fit_origin_model(
+    lncrnas: Sequence[Transcript], pools: Mapping[str, Sequence[bytes]], seed: int
+) -> OriginModel:
+    structural = load_origin_model("mammal").structural  # the same for all clades
+    return OriginModel(fit_origin_network(lncrnas, pools, steps_for(lncrnas), seed), structural)
 
 
 def fit_origin_network(

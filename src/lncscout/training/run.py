@@ -15,7 +15,7 @@ from lncscout.features.search.sources import Evidence, open_sources
 from lncscout.genome.survey import Region, Survey, survey_genome
 from lncscout.io.outputs import open_outputs
 from lncscout.io.source import StrPath
-from lncscout.methods.fitting import HeldOut
+from lncscout.methods.fitting import HeldOut, median_cutoff
 from lncscout.methods.published import find_recipe
 from lncscout.models import storage
 from lncscout.models.metrics import check_weight
@@ -33,7 +33,11 @@ from lncscout.training.method import (
     label,
     train_method,
 )
-from lncscout.training.origin import MIN_POOL, background_pools, fit_origin_network, steps_for
+from lncscout.training.origin import (
+    MIN_POOL,
+    background_pools,
+    fit_origin_model,
+)
 from lncscout.training.report import training_report
 from lncscout.training.transcripts import Transcript, in_standard_code
 
@@ -149,7 +153,7 @@ def _adapt(
     origin = _fit_origin(labeller, survey, recoded, seed) if survey else None
     own = HeldOut(validation.coding, validation.folds, validation.adapted)
     cutoffs = own.cutoffs(summary["weight"])
-    cutoff = round(float(np.median(cutoffs)), 4)
+    cutoff = median_cutoff(cutoffs)
     summary |= {
         "base": base.name,
         "cutoff": cutoff,
@@ -228,5 +232,4 @@ def _fit_origin(
         for kind, pool in pools.items()
     )
     labeller.note(f"Origin examples: {', '.join(counts)}")
-    network = fit_origin_network(labeller.noncoding, pools, steps_for(labeller.noncoding), seed)
-    return OriginModel(network, storage.load_origin_model("mammal").structural)
+    return fit_origin_model(labeller.noncoding, pools, seed)
